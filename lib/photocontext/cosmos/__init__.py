@@ -1,0 +1,1 @@
+"""COSMOS: matching, grounding and out-of-context detection."""

@@ -1,0 +1,86 @@
+"""`check` and `ground`: the shipped heads, on the user's own photos and texts."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import batched
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import pandas as pd
+
+from photocontext.boxes import to_pixels
+from photocontext.cache import Cache
+from photocontext.cosmos.checkpoints import load_head
+from photocontext.cosmos.cues import CueInputs
+from photocontext.cosmos.detection import THRESHOLD, ground_pairs, out_of_context
+from photocontext.cosmos.heads import locate
+from photocontext.cosmos.inputs import Inputs
+from photocontext.datasets.cosmos import as_captions
+from photocontext.datasets.requests import Request
+from photocontext.datasets.rows import Split
+from photocontext.encoders.standard import Encoders
+from photocontext.features import Features
+from photocontext.folders import BUNDLED
+
+MODELS = BUNDLED / "data" / "models"
+ROWS_AT_ONCE = 32
+
+type Answer = dict[str, Any]
+
+
+def _in_order(
+    requests: Sequence[Request], answer: Callable[[Features, Sequence[Request]], list[Answer]]
+) -> Iterator[Answer]:
+    """Yield an answer or an error for each request. Nothing about the user's photos is kept afterwards."""
+    for chunk in batched(requests, ROWS_AT_ONCE):
+        usable = [request for request in chunk if not request.error]
+        with TemporaryDirectory() as scratch:
+            answers = iter(answer(Features(Cache(Path(scratch))), usable) if usable else [])
+        yield from ({"error": request.error} if request.error else next(answers) for request in chunk)
+
+
+def check(requests: Sequence[Request]) -> Iterator[Answer]:
+    """Apply the paper's rule to each photo and its two captions."""
+    head, encoders = load_head(MODELS / "matcher.safetensors")[0], Encoders()
+
+    def answer(features: Features, chunk: Sequence[Request]) -> list[Answer]:
+        rows = pd.DataFrame(
+            [(each.photo, None, *each.texts) for each in chunk], columns=["photo", "boxes", "caption1", "caption2"]
+        )
+        found = ground_pairs(head, Inputs(features, encoders).encode(as_captions(Split("your pairs", rows))))
+        found["similarity"] = features.similarity(encoders.similarity, rows.caption1, rows.caption2)
+        return [_verdict(row, request.size) for row, request in zip(found.itertuples(), chunk, strict=True)]
+
+    return _in_order(requests, answer)
+
+
+def _verdict(row: Any, size: tuple[int, int]) -> Answer:
+    overlap, similarity = float(row.iou), float(row.similarity)
+    where = "the same region" if overlap > THRESHOLD else "different regions"
+    meaning = "different things" if similarity < THRESHOLD else "much the same"
+    return {
+        "out_of_context": bool(out_of_context(overlap, similarity)),
+        "score": round(min(overlap, 1 - similarity), 4),  # Above 0.5 just when both of the rule's tests pass.
+        "method": "cosmos",
+        "reasons": [
+            f"The captions point to {where} (IoU {overlap:.2f}).",
+            f"They say {meaning} (similarity {similarity:.2f}).",
+        ],
+        "iou": round(overlap, 4),
+        "similarity": round(similarity, 4),
+        "box1": to_pixels(row.box1, *size),
+        "box2": to_pixels(row.box2, *size),
+    }
+
+
+def ground(requests: Sequence[Request]) -> Iterator[Answer]:
+    """Find the box that each phrase means, with `best`."""
+    head, encoders = load_head(MODELS / "grounder.safetensors")[0], Encoders()
+
+    def answer(features: Features, chunk: Sequence[Request]) -> list[Answer]:
+        rows = pd.DataFrame([(each.photo, *each.texts) for each in chunk], columns=["photo", "text"])
+        scores, boxes = locate(head, CueInputs(features, encoders).encode(Split("your phrases", rows)))
+        found = zip(chunk, scores, boxes, strict=True)
+        return [{"box": to_pixels(box, *each.size), "score": round(float(score), 4)} for each, score, box in found]
+
+    return _in_order(requests, answer)

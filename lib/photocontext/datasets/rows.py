@@ -1,0 +1,101 @@
+"""What every reader returns: the usable rows, and a count of the rest by cause."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from photocontext.boxes import Boxes, area, to_fractions
+from photocontext.errors import StudyError
+from photocontext.files import file_digest, fingerprint
+from photocontext.photos import open_photo
+
+
+class UnusableRowError(Exception):
+    """Raised inside a reader to skip one row. The message is the cause under which the row is counted."""
+
+
+@dataclass(frozen=True)
+class Split:
+    """One split of a dataset. Every row has a `photo`, the path of a file that has been opened successfully."""
+
+    name: str
+    rows: pd.DataFrame
+    problems: Counter[str] = field(default_factory=Counter)
+
+    @classmethod
+    def of(cls, name: str, rows: Iterable[dict[str, Any]], problems: Counter[str]) -> "Split":
+        """Gather a reader's rows, refusing a split with fewer than two photos: matching needs a second one."""
+        table = pd.DataFrame(rows)
+        if table.empty or table.photo.nunique() < 2:
+            causes = describe(problems) or "it is empty, or nearly"
+            raise StudyError(f"{name} has too few usable photos ({causes}). `photocontext data` shows the layout.")
+        return cls(name, table, problems)
+
+    @property
+    def photos(self) -> list[Path]:
+        """Each photo file once, in order."""
+        return list(self.rows.photo.unique())
+
+    def first(self, photos: int | None) -> "Split":
+        """Keep the rows of the first photos, or of all for None. Smaller subsets lie inside larger ones."""
+        return replace(self, rows=self.rows[self.rows.photo.isin(self.photos[:photos])].reset_index(drop=True))
+
+    def digest(self) -> str:
+        """Return a hash of the photos' bytes and of everything said about them."""
+        return fingerprint(self.rows.assign(photo=self.rows.photo.map(file_digest)).to_json(orient="values"))
+
+
+def describe(problems: Counter[str]) -> str:
+    """Put counted problems into words."""
+    return "; ".join(f"{cause}: {count}" for cause, count in problems.items() if count)
+
+
+def read_text(path: Path) -> str:
+    """Return a UTF-8 file's text."""
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise StudyError(f'{path} is not UTF-8 text. Save it again as UTF-8 (in Excel: "CSV UTF-8").') from None
+    except OSError as error:
+        raise StudyError(f"{path} cannot be read ({error.strerror}). Check the path.") from None
+
+
+def usable_photo(path: Path) -> tuple[int, int]:
+    """Return a photo's upright size, having decoded all of it."""
+    if not path.is_file():
+        raise UnusableRowError("rows whose photo is missing")
+    if not (size := _decoded_size(path, file_digest(path))):
+        raise UnusableRowError("rows whose photo is corrupt")
+    return size
+
+
+@cache
+def _decoded_size(path: Path, _digest: str) -> tuple[int, int] | None:
+    try:
+        return open_photo(path).size
+    except StudyError:
+        return None
+
+
+def usable_text(text: object) -> str:
+    """Return a caption or phrase that has something in it."""
+    if not isinstance(text, str) or not text.strip():
+        raise UnusableRowError("rows with empty text")
+    return text.strip()
+
+
+def usable_boxes(pixels_xyxy: Any, width: float, height: float, problems: Counter[str]) -> Boxes:
+    """Return boxes as fractions, cut to the photo, less those that have no area there. Count both."""
+    corners = np.asarray(pixels_xyxy, dtype=np.float32).reshape(-1, 4)
+    boxes = to_fractions(corners, width, height)
+    has_area = area(boxes) > 0
+    overhangs = ((corners < -1) | (corners > (width + 1, height + 1) * 2)).any(axis=1)  # Allow for rounding.
+    problems["boxes dropped for having no area in the photo"] += int((~has_area).sum())
+    problems["boxes cut to the photo"] += int((overhangs & has_area).sum())
+    return boxes[has_area]

@@ -1,0 +1,120 @@
+"""The splits that a profile trains and tests on."""
+
+import json
+import logging
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import pandas as pd
+
+from photocontext.datasets import cosmos, flickr8k, flickr_entities, refcoco
+from photocontext.datasets.catalogue import SOURCES
+from photocontext.datasets.rows import Split, describe
+from photocontext.errors import MissingDataError
+from photocontext.folders import BUNDLED
+from photocontext.profiles import Profile
+
+log = logging.getLogger(__name__)
+
+# laptop's sizes are fixed, so that the publishers' full files give the same experiment as a reduced copy.
+FLICKR_SPLITS = {"train": ("train", 6000), "val": ("dev", 500), "test": ("test", 500)}
+LAPTOP_PAIRS = 1000
+LAPTOP_REFCOCO_PHOTOS = BUNDLED / "data" / "laptop_refcoco_photos.json"
+REFCOCO_SPLITS = {"train": ["train"], "val": ["val"], "test": ["testA", "testB"]}
+TRANSFER_SPLITS = {
+    "RefCOCO": ["val", "testA", "testB"],
+    "RefCOCO+": ["val", "testA", "testB"],
+    "RefCOCOg": ["val", "test"],
+}
+
+
+@dataclass
+class Datasets:
+    """Reads a profile's data from one folder, checking every row, and remembers what it has read."""
+
+    profile: Profile
+    root: Path
+    read: dict[str, Split] = field(default_factory=dict)
+
+    def has(self, source: str) -> bool:
+        """Say whether a dataset's files are there."""
+        return not SOURCES[source].missing(self.root)
+
+    def captions(self, split: str) -> Split:
+        """Return the captioned photos of "train" or "val"."""
+        self._require(*self.profile.sources("captions"))
+        if self.profile.on_flickr:
+            return self._keep(flickr8k.read_captions(self.root / "flickr8k", *FLICKR_SPLITS[split]))
+        return self._keep(cosmos.read_captions(self.root / "cosmos", split))
+
+    def pairs(self) -> Split:
+        """Return the labelled pairs of captions."""
+        self._require(*self.profile.sources("pairs"))
+        return self._keep(cosmos.read_pairs(self.root / "cosmos", LAPTOP_PAIRS if self.profile.on_flickr else None))
+
+    def pairs_if_present(self) -> Split | None:
+        """Return the labelled pairs, or None for a user who is still waiting for them."""
+        return self.pairs() if self.has("cosmos-test") else None
+
+    def caption_tests(self) -> list[Split]:
+        """Return every test split of captioned photos that is present."""
+        tests = []
+        if self.profile.on_flickr:
+            self._require("flickr8k")
+            tests.append(self._keep(flickr8k.read_captions(self.root / "flickr8k", *FLICKR_SPLITS["test"])))
+        if pairs := self.pairs_if_present():
+            tests.append(cosmos.as_captions(pairs))
+        return tests
+
+    def phrases(self, split: str) -> Split:
+        """Return the phrases of "train", "val" or "test". Those of "train" come without the box that they mean."""
+        self._require(*self.profile.sources("phrases"))
+        if self.profile.on_flickr:
+            name, limit = FLICKR_SPLITS[split]
+            photos = flickr8k.photo_paths(self.root / "flickr8k", name, limit)
+            found = flickr_entities.read_phrases(self.root / "flickr30k_entities" / "annotations.zip", photos, name)
+        else:
+            found = refcoco.read_phrases(self.root / "refcoco", "RefCOCO", REFCOCO_SPLITS[split])
+        found = self._keep(found)
+        return replace(found, rows=found.rows[["photo", "boxes", "text"]]) if split == "train" else found
+
+    def phrase_tests(self) -> list[Split]:
+        """Return the test split of the training data, then each RefCOCO set that serves as a transfer test."""
+        tests = [self.phrases("test")]
+        for name, splits in TRANSFER_SPLITS.items():
+            if name.lower() in self.profile.sources("transfer") and self.has(name.lower()):
+                photos = set(json.loads(LAPTOP_REFCOCO_PHOTOS.read_text())[name])
+                tests.append(
+                    self._keep(replace(refcoco.read_phrases(self.root / "refcoco", name, splits, photos), name=name))
+                )
+        return tests
+
+    def report(self) -> pd.DataFrame:
+        """Return the size of every split read so far, and what was left out of it or mended."""
+        return (
+            pd.DataFrame(
+                {
+                    "photos": len(split.photos),
+                    **({"objects": split.rows.object.nunique()} if "object" in split.rows else {}),
+                    "rows": len(split.rows),
+                    "left out or mended": describe(split.problems) or "nothing",
+                }
+                for split in self.read.values()
+            )
+            .set_axis(list(self.read))
+            .convert_dtypes()
+        )
+
+    def _require(self, *sources: str) -> None:
+        for source in sources:
+            if not self.has(source):
+                raise MissingDataError(SOURCES[source].advice(self.root))
+
+    def _keep(self, split: Split) -> Split:
+        if self.profile.is_demo:  # So that no table can pass a demo number off as the real dataset's.
+            split = replace(split, name=f"demo {split.name.split()[-1].replace('testA+testB', 'test')}")
+            split = replace(split, name=split.name + (" phrases" if "target" in split.rows else ""))
+        if split.name not in self.read and (problems := describe(split.problems)):
+            log.warning("%s: %s", split.name, problems)
+        self.read[split.name] = split
+        return split

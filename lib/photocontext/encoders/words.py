@@ -1,0 +1,109 @@
+"""Word vectors: GloVe and fastText from the user's files, and the stand-ins used without them."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from photocontext.errors import StudyError
+from photocontext.files import file_digest
+
+DIM = 300
+
+
+def split_words(text: str) -> list[str]:
+    """Return a text's words in lower case. A text with none, such as an emoji, counts as one unknown word."""
+    return re.findall(r"\w+", text.lower()) or [text]
+
+
+def _look_up(table: Any, words: Sequence[str]) -> list[np.ndarray]:
+    """Return each word's row of a gensim table, (1, dim), or zeros if it has none."""
+    unknown = np.zeros(table.vector_size)
+    return [(table[word] if word in table else unknown).astype(np.float16)[None] for word in words]  # noqa: SIM401
+
+
+@dataclass(frozen=True)
+class SpacyVectors:
+    """The 300-d vectors of a spaCy model: a stand-in for GloVe."""
+
+    name: str = "en_core_web_md"
+    release: str = "3.8.0"
+
+    @cached_property
+    def _vocabulary(self) -> Any:
+        import spacy
+
+        return spacy.load(self.name, exclude=["tok2vec", "tagger", "parser", "ner", "lemmatizer"]).vocab
+
+    def __call__(self, words: Sequence[str]) -> list[np.ndarray]:
+        """Return each word's vector, (1, dim)."""
+        return [self._vocabulary.get_vector(word).astype(np.float16)[None] for word in words]
+
+
+@dataclass(frozen=True)
+class SubwordVectors:
+    """Vectors with subwords, trained by gensim on the training captions: a stand-in for the published fastText."""
+
+    texts: tuple[str, ...] = field(repr=False)
+
+    @cached_property
+    def _table(self) -> Any:
+        from gensim.models import FastText
+
+        sentences = [split_words(text) for text in self.texts]
+        # With a second worker, no two runs would give the same vectors.
+        return FastText(sentences, vector_size=DIM, sg=1, min_count=1, bucket=50_000, workers=1, seed=0).wv
+
+    def __call__(self, words: Sequence[str]) -> list[np.ndarray]:
+        """Return each word's vector, (1, dim)."""
+        return _look_up(self._table, words)
+
+
+@dataclass(frozen=True)
+class VectorFile:
+    """Published vectors: GloVe's .txt, or fastText's .vec or, with subwords, its .bin."""
+
+    path: str
+    digest: str
+
+    @classmethod
+    def at(cls, path: Path) -> "VectorFile":
+        """Describe the file by its content, so that the cache notices another one in its place."""
+        return cls(str(path), file_digest(path))
+
+    @cached_property
+    def _table(self) -> Any:
+        from gensim.models import KeyedVectors
+        from gensim.models.fasttext import load_facebook_vectors
+
+        try:
+            if self.path.endswith(".bin"):
+                return load_facebook_vectors(self.path)
+            return KeyedVectors.load_word2vec_format(self.path, no_header=self.path.endswith(".txt"))
+        except (OSError, EOFError, ValueError, AssertionError, NotImplementedError) as error:
+            raise StudyError(f"{self.path} cannot be read as word vectors ({error}). Download it again.") from None
+
+    def __call__(self, words: Sequence[str]) -> list[np.ndarray]:
+        """Return each word's vector, (1, dim)."""
+        return _look_up(self._table, words)
+
+
+type WordVectors = SpacyVectors | SubwordVectors | VectorFile
+
+
+@dataclass(frozen=True)
+class WordSequences:
+    """Texts as sequences of word vectors, looked up when asked for so that a large corpus stays small."""
+
+    table: np.ndarray
+    words: list[np.ndarray]
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def __getitem__(self, index: int) -> np.ndarray:
+        return self.table[self.words[index]]

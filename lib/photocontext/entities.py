@@ -1,0 +1,48 @@
+"""Named entities, and the hypernyms that replace them (COSMOS §4.1)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+LABELS = (
+    *("CARDINAL", "DATE", "EVENT", "FAC", "GPE", "LANGUAGE", "LAW", "LOC", "MONEY"),
+    *("NORP", "ORDINAL", "ORG", "PERCENT", "PERSON", "PRODUCT", "QUANTITY", "TIME", "WORK_OF_ART"),
+)
+
+
+class Entity(NamedTuple):
+    """A named thing at `text[start:end]`."""
+
+    start: int
+    end: int
+    label: str
+
+
+@dataclass(frozen=True)
+class Tagger:
+    """spaCy's entity recogniser, with the rest of its pipeline left out."""
+
+    name: str = "en_core_web_sm"
+
+    @cached_property
+    def _model(self) -> Any:
+        import spacy
+
+        return spacy.load(self.name, enable=["ner"])
+
+    def __call__(self, texts: Sequence[str]) -> list[np.ndarray]:
+        """Return each text's entities as rows of start, end and position in LABELS."""
+        return [
+            np.array([(e.start_char, e.end_char, LABELS.index(e.label_)) for e in doc.ents], np.int32).reshape(-1, 3)
+            for doc in self._model.pipe(texts, batch_size=256)
+        ]
+
+
+def with_hypernyms(text: str, entities: Sequence[Entity]) -> str:
+    """Replace each entity by its label, so that "Ada in Paris" becomes "PERSON in GPE"."""
+    for start, end, label in sorted(entities, reverse=True):
+        text = text[:start] + label + text[end:]
+    return text

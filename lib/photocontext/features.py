@@ -1,0 +1,129 @@
+"""The frozen encoders, run through the cache: each sees an input once."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict, dataclass
+from importlib.metadata import version
+from itertools import batched
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from photocontext.boxes import Boxes
+from photocontext.cache import Cache
+from photocontext.encoders.detector import Detections, Detector
+from photocontext.encoders.patches import PatchEncoder
+from photocontext.encoders.pixels import PHOTOS_PER_BATCH, PLAIN, View
+from photocontext.encoders.regions import RegionEncoder
+from photocontext.encoders.sentences import SentenceEncoder, SimilarityModel
+from photocontext.encoders.subjects import Subject, SubjectFinder
+from photocontext.encoders.words import WordSequences, WordVectors, split_words
+from photocontext.entities import LABELS, Entity, Tagger, with_hypernyms
+from photocontext.files import file_digest, fingerprint
+from photocontext.photos import square_pixels
+
+# Raise a stage's version when its code changes what it computes.
+VERSIONS = {
+    "detections": 1,
+    "regions": 1,
+    "grids": 1,
+    "patches": 1,
+    "entities": 1,
+    "subjects": 1,
+    "sentences": 1,
+    "words": 1,
+    "similarity": 1,
+}
+TEXTS_PER_SHARD = 4096
+
+
+def _settings(stage: str, encoder: Any, **more: object) -> dict[str, object]:
+    return {"version": VERSIONS[stage], "encoder": asdict(encoder), **more}
+
+
+@dataclass(frozen=True)
+class Features:
+    """Everything that the frozen encoders say about photos and texts, in the order asked."""
+
+    cache: Cache
+
+    def _of_photos(
+        self, stage: str, encoder: Any, encode: Callable[[list[np.ndarray]], list[np.ndarray]], photos: Iterable[Path]
+    ) -> list[np.ndarray]:
+        def compute(paths: Sequence[Path]) -> list[np.ndarray]:
+            batches = batched(paths, PHOTOS_PER_BATCH)
+            return [out for batch in batches for out in encode([square_pixels(path, encoder.size) for path in batch])]
+
+        paths = list(photos)
+        return self.cache.arrays(stage, _settings(stage, encoder), paths, [file_digest(p) for p in paths], compute)
+
+    def _of_texts(self, stage: str, encoder: Any, texts: Iterable[str], **more: object) -> list[np.ndarray]:
+        texts = list(texts)
+        keys = [fingerprint(text) for text in texts]
+        return self.cache.arrays(stage, _settings(stage, encoder, **more), texts, keys, encoder, TEXTS_PER_SHARD)
+
+    def detections(self, detector: Detector, photos: Iterable[Path]) -> list[Detections]:
+        """Return all of the detector's guesses for each photo."""
+        found = self._of_photos("detections", detector, detector, photos)
+        return [Detections(rows[:, :4], rows[:, 4], rows[:, 5].astype(int)) for rows in found]
+
+    def regions(
+        self, encoder: RegionEncoder, photos: Iterable[Path], boxes: Iterable[Boxes], view: View = PLAIN
+    ) -> list[np.ndarray]:
+        """Return for each photo a vector per box and, last, one for the whole image."""
+
+        def compute(items: Sequence[tuple[Path, Boxes]]) -> list[np.ndarray]:
+            vectors = []
+            for batch in batched(items, PHOTOS_PER_BATCH):
+                seen = [view.apply(square_pixels(p, encoder.size), b, int(file_digest(p)[:8], 16)) for p, b in batch]
+                vectors += encoder([pixels for pixels, _ in seen], [moved for _, moved in seen])
+            return vectors
+
+        items = list(zip(photos, boxes, strict=True))
+        keys = [fingerprint(file_digest(path), each.tolist()) for path, each in items]
+        return self.cache.arrays("regions", _settings("regions", encoder, view=asdict(view)), items, keys, compute)
+
+    def grids(self, encoder: RegionEncoder, photos: Iterable[Path]) -> list[np.ndarray]:
+        """Return each photo's 49 grid cells."""
+        return self._of_photos("grids", encoder, encoder.grids, photos)
+
+    def patches(self, encoder: PatchEncoder, photos: Iterable[Path]) -> list[np.ndarray]:
+        """Return each photo's patch vectors."""
+        return self._of_photos("patches", encoder, encoder, photos)
+
+    def entities(self, tagger: Tagger, texts: Iterable[str]) -> list[list[Entity]]:
+        """Return each text's named entities."""
+        found = self._of_texts("entities", tagger, texts, release=version(tagger.name))
+        return [[Entity(start, end, LABELS[label]) for start, end, label in rows.tolist()] for rows in found]
+
+    def hypernyms(self, tagger: Tagger, texts: Iterable[str]) -> list[str]:
+        """Return each text with its entities replaced by their labels."""
+        texts = list(texts)
+        return [with_hypernyms(text, found) for text, found in zip(texts, self.entities(tagger, texts), strict=True)]
+
+    def sentences(self, encoder: SentenceEncoder, texts: Iterable[str]) -> list[np.ndarray]:
+        """Return each text's vector, (1, dim)."""
+        return self._of_texts("sentences", encoder, texts)
+
+    def subjects(self, finder: SubjectFinder, texts: Iterable[str]) -> list[Subject]:
+        """Return what each phrase is about."""
+        texts = list(texts)
+        found = [row[0].tolist() for row in self._of_texts("subjects", finder, texts, release=version(finder.name))]
+        return [
+            Subject(text[:end], text[noun_start:noun_end], bool(plural))
+            for text, (end, noun_start, noun_end, plural) in zip(texts, found, strict=True)
+        ]
+
+    def words(self, vectors: WordVectors, texts: Iterable[str]) -> WordSequences:
+        """Return each text's word vectors, (word, dim)."""
+        vocabulary: dict[str, int] = {}
+        words = [np.array([vocabulary.setdefault(word, len(vocabulary)) for word in split_words(t)]) for t in texts]
+        return WordSequences(np.concatenate(self._of_texts("words", vectors, vocabulary)), words)
+
+    def similarity(self, model: SimilarityModel, firsts: Iterable[str], seconds: Iterable[str]) -> np.ndarray:
+        """Return each pair's similarity (COSMOS Eq. 3)."""
+        pairs = list(zip(firsts, seconds, strict=True))
+        keys = [fingerprint(pair) for pair in pairs]
+        settings = _settings("similarity", model)
+        scores = self.cache.arrays("similarity", settings, pairs, keys, lambda new: list(model(new)[:, None, None]))
+        return np.array([score.item() for score in scores])

@@ -1,0 +1,36 @@
+"""Opening a photo as a viewer shows it."""
+
+import warnings
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from photocontext.errors import StudyError
+
+MAX_PIXELS = 150_000_000
+
+
+def open_photo(path: Path) -> Image.Image:
+    """Return the photo upright and in RGB, with white behind anything transparent."""
+    try:
+        with warnings.catch_warnings(action="ignore"), Image.open(path) as file:
+            if file.width * file.height > MAX_PIXELS:
+                raise Image.DecompressionBombError
+            photo = ImageOps.exif_transpose(file)
+    except FileNotFoundError:
+        raise StudyError(f"There is no photo at {path}. Check the path.") from None
+    except Image.DecompressionBombError:
+        raise StudyError(f"{path} has more than {MAX_PIXELS:,} pixels. Scale it down first.") from None
+    except (OSError, ValueError, SyntaxError) as error:
+        raise StudyError(f"{path} cannot be read as a photo ({error}). Save it again as JPEG or PNG.") from None
+    if photo.mode.startswith("I;16"):  # Pillow's own conversion clips 16-bit grey to white.
+        photo = Image.fromarray((np.asarray(photo) >> 8).astype(np.uint8))
+    if photo.has_transparency_data:
+        photo = Image.alpha_composite(Image.new("RGBA", photo.size, "white"), photo.convert("RGBA"))
+    return photo.convert("RGB")
+
+
+def square_pixels(path: Path, size: int) -> np.ndarray:
+    """Return the photo squashed to a square, (3, size, size) uint8. Boxes in fractions stay valid."""
+    return np.array(open_photo(path).resize((size, size), Image.Resampling.BICUBIC)).transpose(2, 0, 1)

@@ -1,0 +1,73 @@
+"""The notebooks in order, with what each needs and promises."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from photocontext.errors import StudyError
+from photocontext.folders import BUNDLED
+
+MATCHING = "03_image_text_matching"
+
+
+@dataclass(frozen=True)
+class Notebook:
+    """`requires` and `uses` are roles of datasets: without the first it cannot run, without the second it does less."""
+
+    name: str
+    tables: tuple[str, ...] = ()
+    models: tuple[str, ...] = ()
+    needs_matcher: bool = False
+    requires: tuple[str, ...] = ()
+    uses: tuple[str, ...] = ()
+
+    @property
+    def path(self) -> Path:
+        """The committed notebook."""
+        return BUNDLED / "notebooks" / f"{self.name}.ipynb"
+
+    def outputs(self, out: Path) -> list[Path]:
+        """Return the files that it promises to leave in a run's folder."""
+        tables = [out / "results" / f"{table}.{suffix}" for table in self.tables for suffix in ("csv", "json")]
+        return tables + [out / "models" / f"{model}.safetensors" for model in self.models]
+
+
+NOTEBOOKS = (
+    Notebook("00_overview"),
+    Notebook("01_captioned_photos", ("cosmos_table1", "cosmos_table6"), requires=("captions",), uses=("pairs",)),
+    Notebook("02_objects_and_sentences", ("cosmos_boxes",), requires=("captions",), uses=("pairs",)),
+    Notebook(MATCHING, ("cosmos_matching", "cosmos_training"), ("matcher",), requires=("captions",), uses=("pairs",)),
+    Notebook(
+        "04_visual_grounding",
+        ("cosmos_table2", "cosmos_table8", "cosmos_table9", "cosmos_grounding", "cosmos_diagnosis"),
+        ("grounder",),
+        needs_matcher=True,
+        requires=("captions", "phrases"),
+        uses=("transfer",),
+    ),
+    Notebook("05_out_of_context", ("cosmos_detection",), needs_matcher=True, requires=("captions", "pairs")),
+    Notebook(
+        "06_cosmos_ablations",
+        ("cosmos_table3", "cosmos_table4", "cosmos_table5", "cosmos_table7"),
+        requires=("captions",),
+        uses=("pairs",),
+    ),
+    Notebook("13_figures_and_tables"),
+)
+
+
+def find_notebooks(names: Sequence[str]) -> list[Notebook]:
+    """Return notebooks by number, name or file name, in the study's order. No names means all."""
+    chosen = set()
+    for name in names:
+        stem = Path(name).name.removesuffix(".ipynb").lower()
+        matches = [each for each in NOTEBOOKS if stem.zfill(2) in (each.name, each.name[:2]) and stem]
+        if not matches:
+            raise StudyError(f'There is no notebook "{name}". Choose from {", ".join(n.name for n in NOTEBOOKS)}.')
+        chosen.update(matches)
+    return [each for each in NOTEBOOKS if each in chosen or not names]
+
+
+def no_matcher(profile: str) -> StudyError:
+    """Return the error for a notebook that is run before the one it needs."""
+    return StudyError(f'No matcher for profile "{profile}". Run {MATCHING} first.')

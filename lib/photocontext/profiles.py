@@ -1,0 +1,80 @@
+"""The three sizes of the study. A profile changes sizes and data sources, never the code path."""
+
+from dataclasses import dataclass, field
+
+from photocontext.errors import StudyError
+
+ROLES = ("captions", "pairs", "phrases", "transfer")
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """How a head is trained. The defaults are those of COSMOS §C and its released code."""
+
+    learning_rate: float = 1e-3
+    batch_size: int = 64
+    decay: float = 0.8
+    decay_after: int = 5  # epochs with no better validation loss
+    stop_after: int = 10
+    max_epochs: int = 500
+
+
+@dataclass(frozen=True)
+class CosmosSettings:
+    """The sizes of the COSMOS experiments. None means all the photos."""
+
+    seeds: tuple[int, ...] = (0, 1, 2)
+    schedule: Schedule = field(default_factory=Schedule)
+    texts_per_visit: int = 1  # of a photo's captions or phrases, each time that a batch holds the photo
+    augmented_views: int = 4  # cached for each training photo, beside the plain one
+    ablation_photos: int | None = None  # training photos for Tables 3, 5 and 7
+    grounding_photos: int | None = None  # training photos for Tables 2, 8 and 9
+    grounding_val_photos: int | None = None  # validation photos for the same
+    best_photos: int | None = None  # training photos for `best`
+
+
+@dataclass(frozen=True)
+class Profile:
+    """A name, the data that stands behind it, and its sizes."""
+
+    name: str
+    on_flickr: bool
+    cosmos: CosmosSettings
+
+    @property
+    def is_demo(self) -> bool:
+        """Whether the data are the generated demo world."""
+        return self.name == "demo"
+
+    def sources(self, role: str) -> tuple[str, ...]:
+        """Return the datasets that fill a role, by their names in the catalogue."""
+        return {
+            "captions": ("flickr8k",) if self.on_flickr else ("cosmos-train",),
+            "pairs": ("cosmos-test",),
+            "phrases": ("flickr8k", "entities") if self.on_flickr else ("refcoco",),
+            "transfer": ("refcoco", "refcoco+", "refcocog") if self.on_flickr else (),
+        }[role]
+
+
+DEMO = CosmosSettings(seeds=(0,), schedule=Schedule(batch_size=16, max_epochs=15), texts_per_visit=4, augmented_views=1)
+LAPTOP = CosmosSettings(
+    schedule=Schedule(max_epochs=40),
+    texts_per_visit=4,
+    augmented_views=1,
+    ablation_photos=1200,
+    grounding_photos=1000,
+    grounding_val_photos=200,
+    best_photos=2000,
+)
+PROFILES = {
+    "demo": Profile("demo", on_flickr=False, cosmos=DEMO),
+    "laptop": Profile("laptop", on_flickr=True, cosmos=LAPTOP),
+    "paper": Profile("paper", on_flickr=False, cosmos=CosmosSettings()),
+}
+
+
+def find_profile(name: str) -> Profile:
+    """Return the profile of that name."""
+    if name not in PROFILES:
+        raise StudyError(f'There is no profile "{name}". Choose one of {", ".join(PROFILES)}.')
+    return PROFILES[name]

@@ -1,0 +1,1 @@
+"""Tables and figures, drawn from stored results. Nothing here imports torch."""

@@ -1,0 +1,149 @@
+"""Charts of result tables. Each function takes a table and returns a figure."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import matplotlib.pyplot as plt
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from photocontext.report.style import BLUE, GREY, ORANGE, VERMILION, family, footnote, use_style
+from photocontext.results import MINUS
+from photocontext.stored import Table, published
+
+METRIC_NAMES = {
+    "mean_iou": "mean IoU",
+    "mcc": "MCC",
+    "same_box": "both texts choose one box",
+    "share_of_captions": "share of captions",
+}
+PAPER = {"marker": "D", "color": "black", "markerfacecolor": "none", "markersize": 5, "label": "paper, as printed"}
+
+
+def _variants(table: Table, metrics: Sequence[str]) -> pd.DataFrame:
+    return table.means[table.means.metric.isin(metrics) & ~table.means.variant.str.contains(MINUS)]
+
+
+def _panels(rows: pd.DataFrame, metrics: Sequence[str]) -> list[tuple[str, str, pd.DataFrame]]:
+    groups = [(metric, rows[rows.metric == metric].groupby("dataset", sort=False)) for metric in metrics]
+    return [(metric, str(dataset), part) for metric, parts in groups for dataset, part in parts]
+
+
+def _paper(table: Table, metric: str, dataset: str) -> pd.DataFrame:
+    """Return the paper's numbers if they belong in this panel: its "COSMOS" covers our "COSMOS test"."""
+    numbers = published(table.name)
+    return numbers[(numbers.metric == metric) & numbers.dataset.isin([dataset, dataset.split()[0]])]
+
+
+def _finish(figure: Figure, table: Table, title: str) -> Figure:
+    legend = {
+        label: mark for axes in figure.axes for mark, label in zip(*axes.get_legend_handles_labels(), strict=True)
+    }
+    figure.legend(legend.values(), legend, loc="outside right upper", fontsize=8)
+    figure.suptitle(title, x=0.01, ha="left", fontweight="bold")
+    footnote(figure, f"{table.about['label']} Bars, where drawn, are 95% intervals over photos.")
+    return figure
+
+
+def _name(axes: Axes, metric: str, dataset: str) -> None:
+    axes.set_title(f"{dataset}\n{METRIC_NAMES.get(metric, metric.replace('_', ' '))}")
+
+
+def dot_chart(table: Table, title: str, metrics: Sequence[str], baseline: str = "", columns: int = 4) -> Figure:
+    """Draw each variant with its interval, in a panel for each metric and dataset, with a line at the baseline."""
+    use_style()
+    rows = _variants(table, metrics)
+    panels, variants = _panels(rows, metrics), list(rows.variant.unique())
+    columns = min(columns, len(panels))
+    lines = -(-len(panels) // columns)
+    size = (2.1 + 0.07 * max(map(len, variants)) + 1.9 * max(columns, 2), 0.9 + lines * (0.75 + 0.19 * len(variants)))
+    figure, grid = plt.subplots(lines, columns, figsize=size, sharey=True, squeeze=False)
+    first_of_metric: dict[str, Axes] = {}
+    for axes, (metric, dataset, part) in zip(grid.flat, panels, strict=False):
+        for row in part.itertuples():
+            name, colour = family(row.variant)
+            axes.hlines(variants.index(row.variant), row.low, row.high, color=colour)
+            axes.plot(row.value, variants.index(row.variant), "o", color=colour, markersize=4.5, label=name)
+            if row.variant == baseline:
+                axes.axvline(row.value, color=colour, linestyle=":", linewidth=1)
+        for row in _paper(table, metric, dataset).itertuples():
+            if row.variant in variants:
+                axes.plot(row.value, variants.index(row.variant), linestyle="", **PAPER)
+        if first_of_metric.setdefault(metric, axes) is not axes:
+            axes.sharex(first_of_metric[metric])
+        axes.autoscale(axis="x")
+        axes.grid()
+        _name(axes, metric, dataset)
+    for axes in grid.flat[len(panels) :]:
+        axes.set_axis_off()
+    grid[0, 0].set(yticks=range(len(variants)), yticklabels=variants, ylim=(len(variants) - 0.4, -0.6))
+    return _finish(figure, table, title)
+
+
+def data_curve(table: Table) -> Figure:
+    """Draw Table 4: each metric against the share of the training photos."""
+    use_style()
+    metrics = ["match_accuracy", "context_accuracy", "same_box"]
+    panels = _panels(_variants(table, metrics), metrics)
+    figure, grid = plt.subplots(1, len(panels), figsize=(2.2 + 2.4 * len(panels), 3.2), squeeze=False)
+    for axes, (metric, dataset, part) in zip(grid.flat, panels, strict=True):
+        curve = part.dropna(subset="x")
+        axes.fill_between(curve.x, curve.low, curve.high, color=BLUE, alpha=0.15, linewidth=0)
+        axes.plot(curve.x, curve.value, "o-", color=BLUE, label="the paper's method")
+        for value in part.value[part.variant == "text alone"]:
+            axes.axhline(value, color=ORANGE, linestyle=":", label="text alone")
+        if len(paper := _paper(table, metric, dataset)):
+            axes.plot(paper.x, paper.value, linestyle="--", linewidth=0.8, **PAPER)
+        axes.set_xticks(curve.x, [f"{100 * share:.0f}" for share in curve.x])
+        axes.set_xlabel("% of the training photos")
+        _name(axes, metric, dataset)
+    return _finish(figure, table, "Table 4: how much training data?")
+
+
+def learning_curves(table: Table) -> Figure:
+    """Draw each seed's losses and learning rate, epoch by epoch."""
+    use_style()
+    variants = table.rows.groupby("variant", sort=False)
+    figure, grid = plt.subplots(1, len(variants) + 1, figsize=(10, 3.1))
+    for axes, (variant, rows) in zip(grid, variants, strict=False):
+        for (metric, _), curve in rows.groupby(["metric", "seed"]):
+            if metric == "learning_rate":
+                grid[-1].step(curve.x, curve.value, color=GREY, where="post", linewidth=1)
+                continue
+            name, colour = ("training", BLUE) if metric == "train_loss" else ("validation", VERMILION)
+            axes.plot(curve.x, curve.value, color=colour, linewidth=1, label=name)
+            if metric == "val_loss":
+                axes.plot(*curve.loc[curve.value.idxmin(), ["x", "value"]], "o", color=colour, label="epoch kept")
+        axes.set(title=f"{rows.dataset.iloc[0]}\nloss, {variant}", xlabel="epoch", ylim=(0, None))
+    grid[-1].set(title="learning rate", xlabel="epoch", ylim=(0, None))
+    return _finish(figure, table, "Training the matcher, one line for each seed")
+
+
+_grounding = partial(dot_chart, metrics=["accuracy", "mean_iou", "match_accuracy"], baseline="largest box (predicted)")
+_ablation = partial(dot_chart, metrics=["match_accuracy", "context_accuracy", "same_box"], baseline="text alone")
+
+CHARTS: dict[str, Callable[..., Figure]] = {
+    "cosmos_table6": partial(dot_chart, title="Table 6: captions that name an entity", metrics=["share_of_captions"]),
+    "cosmos_training": learning_curves,
+    "cosmos_matching": partial(dot_chart, title="Matching (chance is 0.5)", metrics=["match_accuracy"]),
+    "cosmos_detection": partial(
+        dot_chart,
+        title="Out-of-context detection",
+        metrics=["accuracy", "precision", "recall"],
+        baseline="text alone, stored score",
+    ),
+    "cosmos_table2": partial(_grounding, title="Table 2: which image features? (accuracy is at IoU 0.5)"),
+    "cosmos_table8": partial(_grounding, title="Table 8: words or whole phrases? (accuracy is at IoU 0.5)"),
+    "cosmos_table9": partial(_grounding, title="Table 9: which ResNet-50? (accuracy is at IoU 0.5)"),
+    "cosmos_grounding": partial(_grounding, title="Grounding: accuracy at IoU 0.5", metrics=["accuracy"]),
+    "cosmos_table3": partial(_ablation, title="Table 3: which text encoder?"),
+    "cosmos_table4": data_curve,
+    "cosmos_table5": partial(_ablation, title="Table 5: against the rivals"),
+    "cosmos_table7": partial(_ablation, title="Table 7: which augmentation?"),
+}
+
+
+def chart(table: Table, **options: object) -> Figure:
+    """Draw a table in the way that suits it. For a dot chart, `metrics` chooses the panels."""
+    return CHARTS[table.name](table, **options)

@@ -1,0 +1,50 @@
+"""`photocontext figures`: every chart and table, from stored results."""
+
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import pandas as pd
+from matplotlib.figure import Figure
+
+from photocontext.errors import StudyError
+from photocontext.files import atomic
+from photocontext.report import pictures
+from photocontext.report.charts import CHARTS, chart
+from photocontext.report.style import save
+from photocontext.report.tables import latex
+from photocontext.stored import load_tables
+
+
+def _save(figure: Figure, stem: Path) -> list[Path]:
+    written = save(figure, stem)
+    plt.close(figure)
+    return written
+
+
+def write_figures(results: Path, out: Path) -> list[Path]:
+    """Write each table in a results folder as LaTeX and, if it has a chart, as PNG and PDF."""
+    if not (tables := load_tables(results)):
+        raise StudyError(f"There are no results in {results}. Make some with `photocontext run`.")
+    written = []
+    for name, table in tables.items():
+        if name in CHARTS:
+            written += _save(chart(table), out / name)
+        if text := latex(table):
+            with atomic(out / f"{name}.tex") as scratch:
+                scratch.write_text(text, encoding="utf-8")
+            written.append(out / f"{name}.tex")
+    return written
+
+
+def write_pictures(run: Path, out: Path) -> list[Path]:
+    """Draw the figures that need a run's photos and captions. Only the demo's may leave the run's folder."""
+    written, tables = [], load_tables(run / "results")
+    for name, table, draw in (
+        ("word_clouds", "cosmos_table6", pictures.word_clouds),
+        ("grounded_pairs", "cosmos_detection", pictures.grounded_pairs),
+    ):
+        if table in tables and (rows := run / "predictions" / f"{name}.parquet").exists():
+            about = tables[table].about
+            folder = out if about["profile"] == "demo" else run / "figures"
+            written += _save(draw(pd.read_parquet(rows), about["label"]), folder / name)
+    return written

@@ -1,0 +1,116 @@
+"""The paper's numbers, the recorded ones and this run's, side by side."""
+
+import html
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import pandas as pd
+
+from photocontext.results import MINUS
+from photocontext.stored import Table, published
+
+SEEN, NOT_SEEN = "seen with stand-ins", "not seen with stand-ins"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A table of text, and the note that must be read with it."""
+
+    frame: pd.DataFrame
+    note: str
+
+    def __repr__(self) -> str:
+        return f"{self.frame.to_string()}\n{self.note}"
+
+    def _repr_html_(self) -> str:
+        return f"{self.frame.to_html(border=0)}<p><small>{html.escape(self.note)}</small></p>"
+
+
+def with_interval(row: pd.Series) -> str:
+    """Write a result as "0.768 [0.740, 0.795]", or a count as "6,000"."""
+    if pd.isna(row.low):
+        return f"{row.value:,.0f}" if row.value == round(row.value) else f"{row.value:.3g}"
+    sign = "+" if MINUS in row.variant else ""
+    return f"{row.value:{sign}.3f} [{row.low:{sign}.3f}, {row.high:{sign}.3f}]"
+
+
+def paper_values(name: str, metric: str, variants: Iterable[str]) -> pd.Series:
+    """Return the paper's number for each variant, or difference of two, for which it has one."""
+    numbers = published(name)
+    values = numbers[numbers.metric == metric].drop_duplicates("variant").set_index("variant").value
+    found = {}
+    for variant in variants:
+        first, *second = variant.split(MINUS)
+        if all(each in values for each in (first, *second)):
+            found[variant] = values[first] - sum(values[each] for each in second)
+    return pd.Series(found, dtype=float)
+
+
+def side_by_side(
+    name: str, metric: str, tables: Mapping[str, Table | None], dataset: str | None = None, paired: bool = False
+) -> Comparison:
+    """Return one metric with a row for each variant: the paper's value, then a column for each table and dataset.
+
+    `dataset` keeps that one alone in the tables that have it. A run on the same data as the first table
+    gets a column that says whether it fell inside that table's interval.
+    """
+    present = {title: table for title, table in tables.items() if table}
+    columns, values, notes = {}, {}, [f"{metric}, with 95% intervals over photos."]
+    for title, table in present.items():
+        rows = table.means[(table.means.metric == metric) & (table.means.variant.str.contains(MINUS) == paired)]
+        rows = rows[rows.dataset == dataset] if (rows.dataset == dataset).any() else rows
+        first = next(iter(present.values()))
+        same_data = table.about["data"] == first.about["data"]
+        for shown, part in rows.groupby("dataset", sort=False):
+            part = part.set_index("variant", drop=False)
+            columns[f"{title}{'' if same_data else ' (different data)'}: {shown}"] = part.apply(with_interval, axis=1)
+            if table is first:
+                values[shown] = part
+            elif same_data and shown in values:
+                low, high = (
+                    values[shown][end].fillna(values[shown].value).reindex(part.index) for end in ("low", "high")
+                )
+                columns[f"inside the interval: {shown}"] = part.value.between(low, high).map({True: "yes", False: "NO"})
+        notes.append(f"{title.capitalize()}: {table.about['label']}")
+    if not columns:
+        return Comparison(pd.DataFrame(), f"No {metric} has been stored in {name}.")
+    frame = pd.concat(columns, axis=1, sort=False)
+    if len(paper := paper_values(name, metric, frame.index)):
+        frame.insert(0, "paper", paper.map(("{:+.2f}" if paired else "{:.2f}").format))
+    return Comparison(frame.fillna("").rename_axis(None), " ".join(notes))
+
+
+def verdict(difference: pd.DataFrame) -> str:
+    """Judge "first is above second" from its rows. The interval and every single seed must agree in sign."""
+    mean = difference[difference.seed.isna()].iloc[0]
+    if mean.low > 0 and (difference.value > 0).all():
+        return SEEN
+    reversed_ = mean.high < 0 and (difference.value < 0).all()
+    return f"{NOT_SEEN}: {'reversed' if reversed_ else 'within noise'}"
+
+
+def orderings(tables: Iterable[Table | None], metric: str, dataset: str) -> Comparison:
+    """Return a verdict on each stored difference that the paper reports as positive."""
+    rows, labels = [], {}
+    for table in filter(None, tables):
+        chosen = table.rows[(table.rows.metric == metric) & (table.rows.dataset == dataset)]
+        paper = paper_values(table.name, metric, chosen.variant[chosen.variant.str.contains(MINUS)].unique())
+        for variant, gap in paper[paper > 0].items():
+            difference = chosen[chosen.variant == variant]
+            ours = with_interval(difference[difference.seed.isna()].iloc[0])
+            claim = variant.replace(MINUS, " > ")
+            rows.append((table.name.removeprefix("cosmos_"), claim, f"{gap:+.2f}", ours, verdict(difference)))
+        labels[table.about["label"]] = None
+    frame = pd.DataFrame(rows, columns=["table", "the paper's ordering", "paper", "recorded", "verdict"])
+    return Comparison(frame.set_index(["table", "the paper's ordering"]), f"{metric} on {dataset}. {' '.join(labels)}")
+
+
+def latex(table: Table) -> str:
+    """Return a booktabs table for each metric: paper beside ours."""
+    parts = []
+    for metric in table.means.metric.unique():
+        shown = side_by_side(table.name, metric, {"ours": table})
+        if not shown.frame.empty:
+            note = f"% {table.name}: {shown.note}\n"
+            parts.append(note + shown.frame.rename_axis(columns=metric).to_latex(escape=True))
+    return "\n".join(parts)

@@ -1,0 +1,113 @@
+"""From per-row outcomes to tidy result rows with intervals.
+
+Outcomes are a table with one row per prediction: `dataset`, `variant`, `photo`, optionally `x` and `seed`,
+and a column for each metric, empty in the rows that the metric does not apply to.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+
+COLUMNS = ["dataset", "variant", "metric", "x", "seed", "value", "low", "high", "n"]
+RESAMPLES = 2000
+MINUS = " minus "
+
+type Statistic = Callable[[np.ndarray], np.ndarray]
+
+
+def _ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
+    return np.divide(top, bottom, out=np.zeros_like(top), where=bottom > 0)
+
+
+def _mcc(counts: np.ndarray) -> np.ndarray:
+    tp, fp, fn, tn = counts
+    return _ratio(tp * tn - fp * fn, np.sqrt((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn)))
+
+
+# These are not means of a column, but functions of the counts of tp, fp, fn and tn in `predicted` and `label`.
+FROM_CONFUSION: dict[str, Statistic] = {
+    "precision": lambda counts: _ratio(counts[0], counts[0] + counts[1]),
+    "recall": lambda counts: _ratio(counts[0], counts[0] + counts[2]),
+    "mcc": _mcc,
+}
+
+
+def tidy(rows: Iterable[dict[str, object]] | pd.DataFrame) -> pd.DataFrame:
+    """Return rows in the stored columns and types, with what they lack left empty."""
+    types = {"x": float, "seed": "Int64", "value": float, "low": float, "high": float, "n": "Int64"}
+    return pd.DataFrame(rows).reindex(columns=COLUMNS).astype(types).reset_index(drop=True)
+
+
+def summarise(outcomes: pd.DataFrame, metrics: Sequence[str]) -> pd.DataFrame:
+    """Return each metric of each variant, for each seed and as the mean over seeds."""
+    rows = []
+    for (dataset, variant, x), group in _with_keys(outcomes).groupby(
+        ["dataset", "variant", "x"], sort=False, dropna=False
+    ):
+        for metric in metrics:
+            if len(measured := _measured(group, metric)):
+                names = {"dataset": dataset, "variant": variant, "metric": metric, "x": x}
+                rows += [names | row for row in _estimate([measured], metric)]
+    return tidy(rows)
+
+
+def differences(outcomes: pd.DataFrame, pairs: Iterable[tuple[str, str]], metrics: Sequence[str]) -> pd.DataFrame:
+    """Return "first minus second" for each pair of variants, with both resampled on the same photos."""
+    rows, pairs = [], list(pairs)
+    for dataset, group in _with_keys(outcomes).groupby("dataset", sort=False):
+        for names in pairs:
+            for metric in metrics:
+                sides = [_measured(group[group.variant == name], metric) for name in names]
+                if all(len(side) for side in sides):
+                    label = {"dataset": dataset, "variant": MINUS.join(names), "metric": metric}
+                    rows += [label | row for row in _estimate(sides, metric)]
+    return tidy(rows)
+
+
+def _with_keys(outcomes: pd.DataFrame) -> pd.DataFrame:
+    return outcomes.assign(**{key: np.nan for key in ("x", "seed") if key not in outcomes})
+
+
+def _measured(group: pd.DataFrame, metric: str) -> pd.DataFrame:
+    column = "predicted" if metric in FROM_CONFUSION else metric
+    return group[group[column].notna()] if column in group else group[:0]
+
+
+def _totals(group: pd.DataFrame, metric: str) -> tuple[np.ndarray, Statistic]:
+    """Return sums for each photo, (count, seed, photo), and the function that turns their totals into the metric."""
+    if metric in FROM_CONFUSION:
+        said, true = group.predicted.astype(bool), group.label.astype(bool)
+        counts, statistic = [said & true, said & ~true, ~said & true, ~said & ~true], FROM_CONFUSION[metric]
+    else:
+        counts, statistic = [group[metric], np.ones(len(group))], lambda sums: sums[0] / sums[1]
+    table = pd.DataFrame(np.array(counts, dtype=float).T)
+    sums = table.groupby([group.seed.fillna(-1).to_numpy(), group.photo.to_numpy()]).sum()
+    return sums.to_numpy().T.reshape(len(counts), sums.index.levshape[0], -1), statistic
+
+
+@lru_cache(maxsize=4)
+def _resamples(photos: int) -> np.ndarray:
+    """Return how often each photo is drawn in each resample, below a row of ones for the sample itself."""
+    draws = np.random.default_rng(0).multinomial(photos, np.full(photos, 1 / photos), RESAMPLES)
+    return np.vstack([np.ones(photos), draws])
+
+
+def _estimate(sides: Sequence[pd.DataFrame], metric: str) -> list[dict[str, object]]:
+    """Bootstrap one variant's metric, or the difference of two.
+
+    Rows of one photo rise and fall together, so photos are resampled, not rows.
+    """
+    if len({frozenset(side.photo.unique()) for side in sides}) > 1:
+        raise ValueError("A paired difference needs both variants on the same photos.")
+    drawn = _resamples(sides[0].photo.nunique())
+    first, *second = (statistic(sums @ drawn.T) for sums, statistic in (_totals(side, metric) for side in sides))
+    values = first - second[0] if second else first  # (seed, 1 + resample): the sample itself comes first.
+    seeds = sorted(pd.concat([side.seed for side in sides]).dropna().unique())
+    n = len(sides[0]) // len(first)
+    rows = []
+    for seed, series in [(None, values.mean(axis=0)), *zip(seeds, values, strict=False)]:
+        low, high = np.percentile(series[1:], [2.5, 97.5])
+        rows.append({"seed": seed, "value": series[0], "low": low, "high": high, "n": n})
+    return rows

@@ -1,0 +1,42 @@
+import numpy as np
+import pytest
+from hypothesis import settings
+from PIL import Image
+
+import photocontext  # noqa: F401  (sets USE_TF before a test imports transformers)
+from photocontext.boxes import grid_cells
+from photocontext.cosmos.corpus import Corpus
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def make_photo(tmp_path):
+    """Writes a small photo whose bytes depend on its name."""
+
+    def make(name, size=(40, 20)):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        pixels = np.random.default_rng(list(name.encode())).integers(256, size=(*size[::-1], 3), dtype=np.uint8)
+        Image.fromarray(pixels).save(path, "JPEG")
+        return path
+
+    return make
+
+
+@pytest.fixture
+def planted():
+    """Makes a corpus in which each text names the kind of one of a photo's 4 cells. Also gives those cells."""
+
+    def make(photos, seed, kinds=16):
+        rng = np.random.default_rng(seed)
+        held = np.array([rng.permutation(kinds)[:4] for _ in range(photos)])
+        regions = [(np.eye(kinds)[each] + 0.05 * rng.random((4, kinds))).astype(np.float32) for each in held]
+        vectors = list(np.eye(kinds, dtype=np.float32)[held.ravel()][:, None])
+        texts, owner = [f"kind {kind}" for kind in held.ravel()], np.repeat(np.arange(photos), 4)
+        ids = [str(number) for number in range(photos)]
+        corpus = Corpus("planted", ids, [grid_cells(2)] * photos, [regions], texts, vectors, owner)
+        return corpus, np.tile(grid_cells(2), (photos, 1))
+
+    return make

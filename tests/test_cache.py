@@ -1,0 +1,70 @@
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+
+from photocontext.cache import Cache
+from photocontext.features import Features
+
+
+class Counting:
+    """Gives item n an array of n rows, and can be killed at one item."""
+
+    def __init__(self, dies_at=None):
+        self.seen, self.dies_at = [], dies_at
+
+    def __call__(self, items):
+        if self.dies_at in items:
+            raise KeyboardInterrupt
+        self.seen += items
+        return [np.full((item, 3), item, np.float16) for item in items]
+
+
+def fetch(folder, items, compute, **settings):
+    return Cache(folder, shard_size=2).arrays("stage", settings, items, [str(item) for item in items], compute)
+
+
+def test_each_item_is_computed_once_and_comes_back_in_order(tmp_path):
+    compute = Counting()
+    fetch(tmp_path, [2, 0, 2], compute)
+    arrays = fetch(tmp_path, [3, 0, 2], compute)
+    assert compute.seen == [2, 0, 3]
+    assert [array.tolist() for array in arrays] == [[[3] * 3] * 3, [], [[2] * 3] * 2]
+    assert not arrays[0].flags.owndata
+
+
+def test_other_settings_are_computed_again(tmp_path):
+    compute = Counting()
+    fetch(tmp_path, [1], compute, size=1)
+    fetch(tmp_path, [1], compute, size=2)
+    assert compute.seen == [1, 1]
+
+
+def test_a_kill_loses_only_the_shard_in_progress(tmp_path):
+    with pytest.raises(KeyboardInterrupt):
+        fetch(tmp_path, [1, 2, 3, 4, 5], Counting(dies_at=4))
+    fetch(tmp_path, [1, 2, 3, 4, 5], resumed := Counting())
+    assert resumed.seen == [3, 4, 5]
+
+
+def test_a_truncated_shard_is_computed_again(tmp_path):
+    fetch(tmp_path, [1, 2], Counting())
+    shard = next(tmp_path.rglob("*.arrow"))
+    shard.write_bytes(shard.read_bytes()[:-20])
+    assert fetch(tmp_path, [1, 2], again := Counting())[1].sum() == 12
+    assert again.seen == [1, 2]
+
+
+@dataclass(frozen=True)
+class MeanPixel:
+    size: int = 8
+
+    def __call__(self, photos):
+        return [np.array([[photo.mean()]]) for photo in photos]
+
+
+def test_photos_are_known_by_content_and_not_by_name(tmp_path, make_photo):
+    features, first, second = Features(Cache(tmp_path / "cache")), make_photo("a.jpg"), make_photo("b.jpg")
+    before = features.patches(MeanPixel(), [first, second])
+    first.write_bytes(second.read_bytes())
+    assert features.patches(MeanPixel(), [first])[0] == before[1] != before[0]

@@ -1,0 +1,113 @@
+import json
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from PIL import Image
+from skimage import data
+
+from photocontext import cli
+from photocontext.boxes import iou
+
+SAME = ["A cat sits on a chair.", "A cat is sitting on a chair."]
+CONFLICT = ["A cat was rescued from a fire in Lisbon.", "This animal won a beauty contest last year."]
+CAT, CUP = np.array([0, 0, 451, 300]), np.array([451, 0, 901, 300])
+
+
+@pytest.fixture
+def photocontext(monkeypatch, capsys, tmp_path):
+    """Runs a command in this process, and gives its exit status or message, and its standard output."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["photocontext", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            cli.main()
+        return stop.value.code, capsys.readouterr().out
+
+    return run
+
+
+@pytest.fixture
+def photo(tmp_path):
+    """A cat on the left and a cup on the right."""
+    both = Image.new("RGB", (901, 300))
+    both.paste(Image.fromarray(data.chelsea()))
+    both.paste(Image.fromarray(data.coffee()).resize((450, 300)), (451, 0))
+    both.save(tmp_path / "both.jpg")
+    return tmp_path / "both.jpg"
+
+
+def test_check_answers_each_row_in_order_and_goes_on_after_a_bad_one(photocontext, photo, tmp_path):
+    Image.new("L", (50, 30), 200).save(tmp_path / "blank.png")  # Nothing can be detected in it.
+    (tmp_path / "broken.jpg").write_text("not a photo")
+    rows = [("both.jpg", *SAME), ("broken.jpg", *SAME), ("blank.png", *CONFLICT), ("both.jpg", SAME[0], "")]
+    (tmp_path / "pairs.csv").write_text("\n".join(map(";".join, [("Image", "Caption 1", "Caption 2"), *rows])))
+    status, out = photocontext("check", "--pairs", "pairs.csv", "--json")
+    same, broken, blank, empty = map(json.loads, out.splitlines())
+    assert "2 of 4 rows" in status
+    assert set(same) == {"out_of_context", "score", "method", "reasons", "iou", "similarity", "box1", "box2"}
+    assert (same["out_of_context"], blank["out_of_context"]) == (False, True)
+    assert same["score"] < 0.5 < blank["score"]
+    assert blank["box1"] == blank["box2"] == [0, 0, 50, 30]
+    assert "cannot be read as a photo" in broken["error"]
+    assert "caption2 is empty" in empty["error"]
+
+
+def test_check_plots_captions_that_look_like_mathematics(photocontext, photo, tmp_path):
+    status, out = photocontext("check", photo, r"A $\broken{ cat$ 猫", SAME[1], "--plot", "plots/out.png")
+    assert status == 0
+    assert "out of context" in out
+    assert Image.open(tmp_path / "plots/out.png").width > 400
+
+
+def test_ground_finds_each_thing_in_the_photo_as_a_viewer_shows_it(photocontext, photo, tmp_path):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    Image.open(photo).rotate(90, expand=True).save(tmp_path / "turned.jpg", exif=exif)
+    status, out = photocontext("ground", "turned.jpg", "a cup of coffee", "the cat", "--json", "--plot", "out.png")
+    cup, cat = (np.array(json.loads(line)["box"]) for line in out.splitlines())
+    assert status == 0
+    assert iou(cat, CAT) > 0.5
+    assert iou(cup, CUP) > 0.2 > iou(cup, CAT)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["run", "--profile", "huge"], 'no profile "huge". Choose one of demo, laptop, paper'),
+        (["run", "99"], 'no notebook "99"'),
+        (["run", "05", "--out", "new", "--cache", "cache"], "Run 03_image_text_matching first"),
+        (["run", "--profile", "laptop", "--data", "nowhere"], "Flickr8k is missing"),
+        (["run", "--data", "."], "add --profile laptop"),
+        (["figures", "--from", "nowhere"], "no results in"),
+        (["check", "both.jpg", "a cat", " "], "The second caption is empty"),
+        (["check", "absent.jpg", "a", "b"], "no photo at absent.jpg"),
+        (["check", "both.jpg", "a"], "Give either"),
+        (["check", "both.jpg", "a", "b", "--plot", "both.jpg"], "would write over the photo"),
+        (["ground", "--phrases", "absent.csv"], "absent.csv cannot be read"),
+    ],
+)
+def test_bad_input_gets_one_message(photocontext, photo, arguments, message):
+    status, out = photocontext(*arguments)
+    assert message in status
+    assert out == ""
+
+
+def test_an_unreachable_model_gets_one_message(photo, tmp_path):
+    offline = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path / "empty")}
+    command = [sys.executable, "-c", "from photocontext.cli import main; main()", "check", str(photo), *SAME]
+    done = subprocess.run(command, env=offline, capture_output=True, text=True)
+    assert done.returncode == 1
+    assert done.stderr.startswith("The model facebook/detr-resnet-50 could not be downloaded.")
+    assert done.stderr.count("\n") == 1
+
+
+def test_data_says_what_is_present_and_how_to_get_the_rest(photocontext, tmp_path):
+    (tmp_path / "flickr30k_entities").mkdir()
+    (tmp_path / "flickr30k_entities/annotations.zip").touch()
+    _, out = photocontext("data", "--data", tmp_path)
+    assert "present  Flickr30k Entities (for laptop)" in out
+    assert "missing  COSMOS's test split" in out

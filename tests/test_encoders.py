@@ -1,0 +1,61 @@
+import numpy as np
+import pytest
+import torch
+import torchvision
+from gensim.models import FastText
+from gensim.models.fasttext import save_facebook_model
+from safetensors.torch import load_file
+from skimage import data, transform
+
+from photocontext.cache import Cache
+from photocontext.encoders.hub import RESNET18, RESNET50, WEIGHTS
+from photocontext.encoders.regions import RegionEncoder
+from photocontext.encoders.words import SubwordVectors, VectorFile
+from photocontext.entities import Tagger
+from photocontext.errors import StudyError
+from photocontext.features import Features
+
+
+@pytest.mark.parametrize(("weights", "depth"), [(RESNET18, 18), (RESNET50, 50)])
+@torch.no_grad()
+def test_region_vectors_agree_with_torchvision(weights, depth):
+    pixels = (transform.resize(data.chelsea(), (224, 224)) * 255).astype(np.uint8).transpose(2, 0, 1)
+    resnet = getattr(torchvision.models, f"resnet{depth}")().eval()
+    resnet.load_state_dict(load_file(weights.folder() / WEIGHTS))
+    normalise = torchvision.transforms.Normalize([0.485, 0.456, 0.406], [0.229, 0.224, 0.225])
+    res4 = torch.nn.Sequential(*list(resnet.children())[:7])(normalise(torch.tensor(pixels)[None] / 255))
+    corners = torch.tensor([[56.0, 28, 168, 224], [0, 0, 224, 224]])
+    expected = resnet.layer4(torchvision.ops.roi_align(res4, [corners], 14, 1 / 16, 0, True)).mean(dim=(2, 3)).numpy()
+
+    encoder = RegionEncoder(weights, depth)
+    with_box, without = encoder([pixels] * 2, [np.array([[0.25, 0.125, 0.75, 1]]), np.zeros((0, 4))])
+    np.testing.assert_allclose(with_box, expected, rtol=2e-3, atol=1e-3)
+    np.testing.assert_allclose(without, expected[1:], rtol=2e-3, atol=1e-3)
+    np.testing.assert_allclose(encoder.grids([pixels])[0].mean(axis=0, dtype=float), expected[1], rtol=2e-3, atol=1e-3)
+
+
+def test_names_become_hypernyms(tmp_path):
+    texts = ["John Smith flew to Paris on Monday.", "a dog runs"]
+    assert Features(Cache(tmp_path)).hypernyms(Tagger(), texts) == ["PERSON flew to GPE on DATE.", "a dog runs"]
+
+
+@pytest.mark.parametrize(("name", "header"), [("glove.txt", ""), ("fasttext.vec", "2 2\n")])
+def test_published_vector_files_load(tmp_path, name, header):
+    (tmp_path / name).write_text(header + "cat 1 2\ndog 3 4\n")
+    words = Features(Cache(tmp_path)).words(VectorFile.at(tmp_path / name), ["Dog, cat, emu!", "🙂"])
+    assert (words[0].tolist(), words[1].tolist()) == ([[3, 4], [1, 2], [0, 0]], [[0, 0]])
+
+
+def test_a_fasttext_binary_gives_vectors_for_unseen_words(tmp_path):
+    model = FastText([["walking", "dog"]], vector_size=4, min_count=1, bucket=50, workers=1)
+    save_facebook_model(model, str(tmp_path / "model.bin"))
+    assert VectorFile.at(tmp_path / "model.bin")(["walker"])[0][0] == pytest.approx(model.wv["walker"], abs=1e-3)
+    (tmp_path / "broken.vec").write_text("not vectors\n")
+    with pytest.raises(StudyError, match="cannot be read as word vectors"):
+        VectorFile.at(tmp_path / "broken.vec")(["dog"])
+
+
+def test_the_subword_stand_in_is_seeded():
+    first, second = (SubwordVectors(("a dog runs", "a cat sits"))(["dogs"])[0] for _ in range(2))
+    assert first.any()
+    assert np.array_equal(first, second)

@@ -1,0 +1,42 @@
+import subprocess
+import sys
+import zipfile
+
+from photocontext.folders import BUNDLED
+from photocontext.plan import NOTEBOOKS
+
+
+def test_the_environments_packages_import_together():
+    modules = "jupyterlab, papermill, torch, torchvision, detectron2.modeling, tensorflow_hub"
+    code = f"import {modules}, sentence_transformers, spacy, seaborn, nbval; print(torch.ones(2).sum().item())"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert done.stdout.strip() == "2.0", done.stderr
+
+
+def test_a_wheel_carries_notebooks_results_and_heads_and_draws_figures_without_torch(tmp_path):
+    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", str(tmp_path)]
+    subprocess.run(build, cwd=BUNDLED, check=True, capture_output=True)
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        wheel.extractall(tmp_path / "site")
+    bundled = tmp_path / "site" / "photocontext" / "bundled"
+    assert all((bundled / "notebooks" / each.path.name).exists() for each in NOTEBOOKS)
+    assert {path.stem for path in bundled.glob("data/models/*.safetensors")} == {"matcher", "grounder"}
+
+    code = """
+import sys; sys.path.insert(0, "site"); sys.modules["torch"] = None
+from photocontext import cli, folders
+assert folders.INSTALLED
+sys.argv = ["photocontext", "figures"]; cli.main()"""
+    done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    drawn, committed = tmp_path / "figures" / "laptop", BUNDLED / "figures" / "laptop"
+    assert {path.name for path in drawn.iterdir()} == {path.name for path in committed.iterdir()}
+    assert all(path.read_text() == (committed / path.name).read_text() for path in drawn.glob("*.tex"))
+
+
+def test_make_says_how_to_get_conda(tmp_path):
+    for name in ("Makefile", "environment.yml", "pyproject.toml"):
+        (tmp_path / name).write_bytes((BUNDLED / name).read_bytes())
+    done = subprocess.run(["make", "study", "CONDA="], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode != 0
+    assert "Install micromamba" in done.stdout

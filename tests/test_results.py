@@ -1,0 +1,84 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import binomtest
+from sklearn import metrics
+
+from photocontext.errors import StudyError
+from photocontext.report.tables import latex, side_by_side, verdict
+from photocontext.results import COLUMNS, differences, summarise, tidy
+from photocontext.stored import Table, load_table
+
+
+def outcomes(right, variant="a", **columns):
+    return pd.DataFrame({"dataset": "d", "variant": variant, "photo": range(len(right)), "accuracy": right} | columns)
+
+
+def test_metrics_agree_with_scikit_learn():
+    label, predicted = np.random.default_rng(0).random((2, 300)) < [[0.5], [0.3]]
+    rows = summarise(
+        outcomes(label == predicted, label=label, predicted=predicted), ["accuracy", "precision", "recall", "mcc"]
+    )
+    reference = [metrics.accuracy_score, metrics.precision_score, metrics.recall_score, metrics.matthews_corrcoef]
+    assert rows.value.tolist() == pytest.approx([score(label, predicted) for score in reference])
+    assert list(rows) == COLUMNS
+
+
+def test_the_interval_is_the_binomial_one_and_copies_of_a_photo_do_not_narrow_it():
+    single = outcomes(np.arange(400) < 300)
+    row = summarise(single, ["accuracy"]).iloc[0]
+    assert (row.low, row.high) == pytest.approx(binomtest(300, 400).proportion_ci(method="wilson"), abs=0.007)
+    copied = summarise(pd.concat([single] * 5), ["accuracy"]).iloc[0]
+    assert (copied.low, copied.high, copied.n) == pytest.approx((row.low, row.high, 2000))
+
+
+def test_seeds_get_rows_of_their_own_below_their_mean():
+    seeds = pd.concat([outcomes(np.arange(10) < right, seed=seed) for seed, right in ((7, 2), (3, 6))])
+    rows = summarise(seeds, ["accuracy"])
+    assert dict(zip(rows.seed.fillna(-1), rows.value, strict=True)) == pytest.approx({-1: 0.4, 3: 0.6, 7: 0.2})
+    assert set(rows.n) == {10}
+
+
+def test_pairing_finds_a_small_planted_gain_that_separate_intervals_hide():
+    both = pd.concat([outcomes(np.arange(400) < 210, "a", seed=0), outcomes(np.arange(400) < 200, "b")])
+    apart, paired = summarise(both, ["accuracy"]), differences(both, [("a", "b")], ["accuracy"])
+    assert apart.low.max() < apart.high.min()
+    assert (paired.variant[0], paired.value[0]) == ("a minus b", pytest.approx(0.025))
+    assert verdict(paired) == "seen with stand-ins"
+    assert verdict(differences(both, [("b", "a")], ["accuracy"])).endswith("reversed")
+
+
+def test_one_dissenting_seed_withholds_the_verdict():
+    rows = tidy([{"value": 0.1, "low": 0.05, "high": 0.15}, {"seed": 0, "value": 0.3}, {"seed": 1, "value": -0.1}])
+    assert verdict(rows).endswith("within noise")
+
+
+def test_variants_on_different_photos_cannot_be_paired():
+    with pytest.raises(ValueError, match="same photos"):
+        differences(pd.concat([outcomes([1, 0], "a"), outcomes([1, 0], "b", photo=[5, 6])]), [("a", "b")], ["accuracy"])
+
+
+def table(right, data="same", variant="text alone, stored score"):
+    rows = summarise(outcomes(np.arange(400) < right, variant), ["accuracy"])
+    return Table("cosmos_detection", rows, {"data": data, "label": "Stand-ins."})
+
+
+def test_a_run_is_compared_with_the_record_only_on_the_same_data():
+    def compare(run):
+        return side_by_side("cosmos_detection", "accuracy", {"recorded": table(300), "this run": run}).frame.iloc[0]
+
+    assert compare(table(301))[["paper", "inside the interval: d"]].tolist() == ["0.77", "yes"]
+    assert compare(table(200))["inside the interval: d"] == "NO"
+    assert list(compare(table(200, data="other")).index) == ["paper", "recorded: d", "this run (different data): d"]
+
+
+def test_latex_keeps_text_as_text():
+    assert r"10\% of a\_b" in latex(table(300, variant="10% of a_b"))
+
+
+def test_a_table_goes_to_disk_and_back_and_a_later_format_is_refused(tmp_path):
+    table(300).save(tmp_path)
+    pd.testing.assert_frame_equal(load_table(tmp_path, "cosmos_detection").rows, table(300).rows)
+    (tmp_path / "cosmos_detection.json").write_text('{"format_version": 99}')
+    with pytest.raises(StudyError, match="Upgrade"):
+        load_table(tmp_path, "cosmos_detection")

@@ -1,0 +1,85 @@
+import subprocess
+import sys
+
+import nbformat
+import pytest
+from nbformat.v4 import new_code_cell, new_notebook
+
+from photocontext import plan, runner
+from photocontext.errors import StudyError
+from photocontext.folders import BUNDLED
+from photocontext.plan import Notebook, find_notebooks
+from photocontext.study import Study
+
+PARAMETERS = "profile = None\ndata = None\nout = None\ncache = None"
+WRITE = """
+from pathlib import Path
+Path(out, "results").mkdir(exist_ok=True)
+for suffix in ("csv", "json"):
+    Path(out, "results", "table." + suffix).write_text(profile)
+"""
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    """Runs a study whose notebook 01 is the given code, and whose 02 needs a dataset that is absent."""
+    notebooks = Notebook("01_tiny", ("table",)), Notebook("02_needy", ("other",), requires=("pairs",))
+    monkeypatch.setattr(plan, "NOTEBOOKS", notebooks)
+    monkeypatch.setattr(plan, "BUNDLED", tmp_path)
+    monkeypatch.setattr(runner, "workspace", lambda: tmp_path)
+    for folder in ("notebooks", "datasets"):
+        (tmp_path / folder).mkdir()
+
+    def run(code, parameters=PARAMETERS, **options):
+        cells = [new_code_cell(parameters, id="a", metadata={"tags": ["parameters"]}), new_code_cell(code, id="b")]
+        kernel = {"name": "python3", "language": "python", "display_name": "Python"}
+        nbformat.write(new_notebook(cells=cells, metadata={"kernelspec": kernel}), notebooks[0].path)
+        said = []
+        runner.run(Study("laptop", tmp_path / "datasets", tmp_path / "out", tmp_path), say=said.append, **options)
+        return "\n".join(said)
+
+    return run
+
+
+def test_a_run_records_says_what_it_left_out_and_resumes_until_the_data_change(run, tmp_path):
+    said = run(WRITE, record=True)
+    assert (tmp_path / "data/results/laptop/table.csv").read_text() == "laptop"
+    assert "Left out: 02_needy" in said
+    assert "Request it with the form" in said
+    assert not nbformat.read(tmp_path / "notebooks/01_tiny.ipynb", 4).cells[1].execution_count
+    assert "01_tiny: already finished" in run(WRITE)
+    (tmp_path / "datasets" / "new").touch()
+    assert "already finished" not in run(WRITE)
+
+
+@pytest.mark.parametrize(
+    ("code", "message"),
+    [
+        ("1 / 0", r"(?s)01_tiny failed in cell 3.*1 / 0.*ZeroDivisionError"),
+        ("import sys; sys.exit()", "ended without writing table.csv"),
+        ("from photocontext.errors import StudyError\nraise StudyError('Do this.')", "^01_tiny stopped. Do this.$"),
+    ],
+)
+def test_a_failing_notebook_fails_the_run(run, code, message):
+    with pytest.raises(StudyError, match=message):
+        run(code)
+
+
+def test_a_misspelt_parameter_is_refused(run):
+    with pytest.raises(StudyError, match="lacks the parameters profile"):
+        run(WRITE, parameters=PARAMETERS.replace("profile", "profil"))
+
+
+def test_notebooks_are_found_by_number_or_name_and_run_in_order():
+    found = find_notebooks(["notebooks/05_out_of_context.ipynb", "3", "00_Overview"])
+    assert [each.name[:2] for each in found] == ["00", "03", "05"]
+
+
+def test_nbval_fails_on_a_changed_output(tmp_path):
+    notebook = nbformat.read(BUNDLED / "notebooks" / "03_image_text_matching.ipynb", 4)
+    example = next(cell for cell in notebook.cells if "nbval-check-output" in cell.metadata.get("tags", []))
+    notebook.cells = [new_code_cell("import torch"), example]
+    example.outputs[0].text = example.outputs[0].text.replace("0.96", "0.97")
+    nbformat.write(notebook, tmp_path / "changed.ipynb")
+    command = [sys.executable, "-m", "pytest", "-q", "--nbval-lax", "--nbval-current-env", "changed.ipynb"]
+    assert "1 failed, 1 passed" in subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout
