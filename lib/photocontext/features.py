@@ -109,10 +109,7 @@ class Features:
         """Return what each phrase is about."""
         texts = list(texts)
         found = [row[0].tolist() for row in self._of_texts("subjects", finder, texts, release=version(finder.name))]
-        return [
-            Subject(text[:end], text[noun_start:noun_end], bool(plural))
-            for text, (end, noun_start, noun_end, plural) in zip(texts, found, strict=True)
-        ]
+        return [Subject(t[start:end], bool(plural)) for t, (start, end, plural) in zip(texts, found, strict=True)]
 
     def words(self, vectors: WordVectors, texts: Iterable[str]) -> WordSequences:
         """Return each text's word vectors, (word, dim)."""

@@ -58,12 +58,12 @@ class Profile:
 
 DEMO = CosmosSettings(seeds=(0,), schedule=Schedule(batch_size=16, max_epochs=15), texts_per_visit=4, augmented_views=1)
 LAPTOP = CosmosSettings(
-    schedule=Schedule(max_epochs=40),
+    schedule=Schedule(max_epochs=20),
     texts_per_visit=4,
     augmented_views=1,
     ablation_photos=1200,
-    grounding_photos=1000,
-    grounding_val_photos=200,
+    grounding_photos=750,
+    grounding_val_photos=100,
     best_photos=2000,
 )
 PROFILES = {

@@ -1,7 +1,6 @@
 """Result tables on disk: a CSV of numbers, and beside it a JSON file that says how they were made."""
 
 import json
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,7 @@ import pandas as pd
 from photocontext.errors import StudyError
 from photocontext.files import atomic
 from photocontext.folders import BUNDLED
-from photocontext.results import COLUMNS, MINUS, tidy
+from photocontext.results import COLUMNS, tidy
 
 FORMAT_VERSION = 1
 
@@ -28,13 +27,6 @@ class Table:
     def means(self) -> pd.DataFrame:
         """The rows that are not for a single seed."""
         return self.rows[self.rows.seed.isna()]
-
-    def wide(self, metrics: list[str], datasets: Sequence[str] = ()) -> pd.DataFrame:
-        """Return some metrics' means as columns, with a row for each dataset and variant."""
-        rows = self.means[self.means.metric.isin(metrics) & ~self.means.variant.str.contains(MINUS)]
-        rows = rows[rows.dataset.isin(datasets)] if rows.dataset.isin(datasets).any() else rows
-        wide = rows.pivot_table("value", ["dataset", "variant"], "metric", sort=False)
-        return wide.reindex(columns=metrics).rename_axis(columns=None).round(3)
 
     def save(self, folder: Path) -> None:
         """Write both files."""

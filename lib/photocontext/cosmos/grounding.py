@@ -18,7 +18,8 @@ SHUFFLED = ", shuffled phrases"
 
 def _outcomes(corpus: Corpus, variant: str, overlaps: np.ndarray | list[float], **more: object) -> pd.DataFrame:
     names = {"dataset": corpus.name, "variant": variant, "photo": corpus.photo_of_text}
-    return pd.DataFrame(names | {"mean_iou": overlaps, "accuracy": np.asarray(overlaps) >= HIT} | more)
+    hits = (np.asarray(overlaps) >= HIT).astype(float)
+    return pd.DataFrame(names | {"mean_iou": overlaps, "accuracy": hits} | more)
 
 
 def grounding_outcomes(variant: str, heads: Mapping[int, Head], corpus: Corpus, split: Split) -> pd.DataFrame:

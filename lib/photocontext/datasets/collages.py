@@ -21,6 +21,8 @@ THINGS = {
 
 # A layout is the slots that its things stand in. The test split's are its own.
 TRAINING_LAYOUTS = (
+    ((0.05, 0.2, 0.65, 0.95),),
+    ((0.4, 0.05, 0.95, 0.8),),
     ((0.0, 0.1, 0.5, 0.9), (0.5, 0.1, 1.0, 0.9)),
     ((0.0, 0.0, 0.56, 0.56), (0.56, 0.5, 1.0, 1.0)),
     ((0.0, 0.0, 0.5, 0.5), (0.5, 0.0, 1.0, 0.5), (0.2, 0.5, 0.8, 1.0)),
@@ -57,7 +59,7 @@ def _cut(name: str, part: tuple[float, ...], size: tuple[int, int], rng: np.rand
 
 
 def make_collage(layouts: tuple[Layout, ...], rng: np.random.Generator) -> Collage:
-    """Return two or three different things on a plain ground."""
+    """Return one to three different things on a plain ground."""
     ground = _cut(str(rng.choice(GROUNDS)), (0, 0, 1, 1), (SIZE, SIZE), rng)
     photo = Image.blend(ground, Image.new("RGB", ground.size, (215, 210, 200)), 0.75)
     layout, boxes = layouts[rng.integers(len(layouts))], {}

@@ -1,4 +1,4 @@
-"""What a phrase is about: "the two men" in "the two men beside a red bus"."""
+"""What a phrase is about: "men" in "the two men beside a red bus"."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,9 +9,8 @@ import numpy as np
 
 
 class Subject(NamedTuple):
-    """The words before a phrase goes on to other things, the last noun among them, and whether it is plural."""
+    """The last noun before a phrase goes on to other things, and whether it means several."""
 
-    words: str
     noun: str
     plural: bool
 
@@ -29,11 +28,11 @@ class SubjectFinder:
         return spacy.load(self.name, enable=["tok2vec", "tagger", "attribute_ruler"])
 
     def __call__(self, texts: Sequence[str]) -> list[np.ndarray]:
-        """Return one row for each text: where the subject ends, where its noun starts and ends, and 1 if plural."""
+        """Return one row for each text: where its noun starts and ends, and 1 if plural."""
         return [np.array([_subject(doc)], np.int32) for doc in self._model.pipe(texts, batch_size=256)]
 
 
-def _subject(doc: Any) -> tuple[int, int, int, bool]:
+def _subject(doc: Any) -> tuple[int, int, bool]:
     noun, last, several = None, doc[0], False
     for token in doc:
         moves_on = token.pos_ in {"ADP", "VERB", "AUX", "SCONJ", "PRON"} or token.tag_ == ","
@@ -44,4 +43,4 @@ def _subject(doc: Any) -> tuple[int, int, int, bool]:
             noun = token
         several |= noun is not None and token.lower_ == "and"
     noun = last if noun is None else noun
-    return last.idx + len(last), noun.idx, noun.idx + len(noun), several or noun.tag_ in {"NNS", "NNPS"}
+    return noun.idx, noun.idx + len(noun), several or noun.tag_ in {"NNS", "NNPS"}

@@ -90,7 +90,7 @@ def data_curve(table: Table) -> Figure:
     for axes, (metric, dataset, part) in zip(grid.flat, panels, strict=True):
         curve = part.dropna(subset="x")
         axes.fill_between(curve.x, curve.low, curve.high, color=BLUE, alpha=0.15, linewidth=0)
-        axes.plot(curve.x, curve.value, "o-", color=BLUE, label="the paper's method")
+        axes.plot(curve.x, curve.value, "o-", color=BLUE, label="ours")
         for value in part.value[part.variant == "text alone"]:
             axes.axhline(value, color=ORANGE, linestyle=":", label="text alone")
         if len(paper := _paper(table, metric, dataset)):

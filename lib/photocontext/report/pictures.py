@@ -34,9 +34,10 @@ def draw_photo(
             Rectangle((x1, y1), x2 - x1, y2 - y1, fill=False, color=colour, ls=dashes, lw=2.5, clip_on=False)
         )
         if index < len(tags):
-            x, side = (x2, "right") if index % 2 else (x1, "left")
+            x, side = (x2, "right") if index % 2 else (x1, "left")  # Each tag takes another corner.
+            y, edge = (y2, "bottom") if index % 4 in (1, 2) else (y1, "top")
             plate = {"facecolor": colour, "edgecolor": "none", "pad": 1.5}
-            axes.text(x, y1, tags[index], color="white", fontsize=8, ha=side, va="top", bbox=plate)
+            axes.text(x, y, tags[index], color="white", fontsize=8, ha=side, va=edge, bbox=plate)
 
 
 def _write_below(axes: Axes, texts: Sequence[str], width: int) -> None:
@@ -61,7 +62,7 @@ def photo_grid(count: int, columns: int = 4, height: float = 3.0) -> tuple[Figur
 def captioned_photos(rows: pd.DataFrame, note: str) -> Figure:
     """Draw the first four photos of some rows, each with two of its texts."""
     photos = list(rows.groupby("photo", sort=False))[:4]
-    figure, panels = photo_grid(len(photos), height=4.1)
+    figure, panels = photo_grid(len(photos), height=3.7)
     for axes, (photo, its) in zip(panels, photos, strict=True):
         draw_photo(axes, photo)
         _write_below(axes, list(its.text[:2]), 38)
@@ -75,7 +76,7 @@ def grounded_pairs(pairs: pd.DataFrame, note: str) -> Figure:
         ["overruled", "label"], ascending=[True, False], kind="stable"
     )
     shown = kinds.groupby(["overruled", "label"], sort=False).head(1)
-    figure, panels = photo_grid(len(shown), len(shown), height=4.6)
+    figure, panels = photo_grid(len(shown), len(shown), height=4.3)
     words = {True: "out of context", False: "fair"}
     for axes, row in zip(panels, shown.itertuples(), strict=True):
         draw_photo(axes, row.path, [row.box1, row.box2], [f"1: {row.score1:.1f}", f"2: {row.score2:.1f}"])

@@ -15,10 +15,10 @@ BLUE, VERMILION, GREEN, PURPLE, ORANGE, GREY = "#0072b2", "#d55e00", "#009e73", 
 FAMILIES = {
     "control": (r"shuffled|^(random|largest|best available) box|^whole image", GREY),
     "text alone": (r"^text alone", ORANGE),
-    "best (ours)": (r"^best", GREEN),
+    "best, our own model": (r"^best", GREEN),
     "model without boxes": (r"^(EANN|EmbraceNet|att-RNN|full image|self-attention)", PURPLE),
     "authors' checkpoint": (r"reference IoUs", VERMILION),
-    "the paper's method": (r"", BLUE),
+    "ours": (r"", BLUE),
 }
 
 

@@ -1,7 +1,7 @@
 """The paper's numbers, the recorded ones and this run's, side by side."""
 
 import html
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -55,7 +55,7 @@ def side_by_side(
     gets a column that says whether it fell inside that table's interval.
     """
     present = {title: table for title, table in tables.items() if table}
-    columns, values, notes = {}, {}, [f"{metric}, with 95% intervals over photos."]
+    columns, values, notes = {}, {}, [f"Metric: {metric}. Brackets hold 95% intervals over photos."]
     for title, table in present.items():
         rows = table.means[(table.means.metric == metric) & (table.means.variant.str.contains(MINUS) == paired)]
         rows = rows[rows.dataset == dataset] if (rows.dataset == dataset).any() else rows
@@ -76,8 +76,18 @@ def side_by_side(
         return Comparison(pd.DataFrame(), f"No {metric} has been stored in {name}.")
     frame = pd.concat(columns, axis=1, sort=False)
     if len(paper := paper_values(name, metric, frame.index)):
-        frame.insert(0, "paper", paper.map(("{:+.2f}" if paired else "{:.2f}").format))
+        frame.insert(
+            0, "paper", paper.map(("{:+.2f}" if paired else "{:,.0f}" if metric == "count" else "{:.2f}").format)
+        )
     return Comparison(frame.fillna("").rename_axis(None), " ".join(notes))
+
+
+def wide(table: Table, metrics: Sequence[str], datasets: Sequence[str] = ()) -> Comparison:
+    """Return some metrics as columns, with a row for each variant: on the given datasets, if the table has them."""
+    rows = table.means[table.means.metric.isin(metrics) & ~table.means.variant.str.contains(MINUS)]
+    rows = rows[rows.dataset.isin(datasets)] if rows.dataset.isin(datasets).any() else rows
+    frame = rows.pivot_table("value", ["dataset", "variant"], "metric", sort=False).reindex(columns=metrics)
+    return Comparison(frame.dropna().rename_axis(columns=None).round(3), table.about["label"])
 
 
 def verdict(difference: pd.DataFrame) -> str:
