@@ -1,0 +1,60 @@
+"""What is committed agrees with the code and with itself."""
+
+import nbformat
+import pytest
+
+from photocontext import provenance
+from photocontext.cosmos.checkpoints import load_head
+from photocontext.encoders.standard import Encoders
+from photocontext.folders import BUNDLED, recorded_results
+from photocontext.plan import NOTEBOOKS
+from photocontext.profiles import PROFILES
+from photocontext.report.headline import headline
+from photocontext.stored import load_tables, published
+
+RECORDED = load_tables(recorded_results("laptop"))
+
+
+@pytest.mark.parametrize("profile", ["laptop", "demo"])
+def test_every_table_is_recorded_and_none_is_stale(profile):
+    tables, current = load_tables(recorded_results(profile)), provenance.recipe(PROFILES[profile], Encoders())
+    assert set(tables) == {name for notebook in NOTEBOOKS for name in notebook.tables}
+    assert {name: provenance.changed(table.about, current) for name, table in tables.items()} == {n: [] for n in tables}
+
+
+def test_a_changed_setting_makes_a_result_stale():
+    other = provenance.recipe(PROFILES["paper"], Encoders())
+    assert "schedule" in provenance.changed(RECORDED["cosmos_matching"].about, other)
+
+
+def test_the_shipped_heads_are_laptops_and_small():
+    paths = list(BUNDLED.glob("data/models/*.safetensors"))
+    assert 0 < sum(path.stat().st_size for path in paths) < 15e6
+    current = provenance.recipe(PROFILES["laptop"], Encoders())
+    assert not any(provenance.changed(load_head(path)[1]["made_with"], current) for path in paths)
+
+
+def test_every_number_of_the_paper_has_one_of_ours_beside_it():
+    for name, table in RECORDED.items():
+        ours = set(zip(table.rows.variant, table.rows.metric, strict=True))
+        paper = published(name)
+        assert set(zip(paper.variant, paper.metric, strict=True)) <= ours, name
+
+
+def test_the_readmes_table_is_the_recorded_one():
+    readme, table = (BUNDLED / "README.md").read_text(encoding="utf-8"), headline(RECORDED).frame
+    assert len(table) > 10
+    for title, (paper, ours) in table.iterrows():
+        assert f"| {title} | {paper} | {ours} |" in readme
+
+
+@pytest.mark.parametrize("notebook", NOTEBOOKS, ids=lambda each: each.name)
+def test_a_committed_notebook_holds_a_whole_demo_run_and_nothing_else(notebook):
+    cells = [cell for cell in nbformat.read(notebook.path, 4).cells if cell.cell_type == "code"]
+    tags = [tag for cell in cells for tag in cell.metadata.get("tags", [])]
+    assert [cell.execution_count for cell in cells] == list(range(1, len(cells) + 1))
+    assert cells[0].source.startswith('profile = "demo"')
+    assert "injected-parameters" not in tags
+    assert "nbval-check-output" in tags
+    assert not [output for cell in cells for output in cell.outputs if output.get("name") == "stderr"]
+    assert notebook.path.stat().st_size < 600_000
