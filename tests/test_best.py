@@ -30,7 +30,9 @@ def test_a_persons_parts_lie_inside_their_box_from_head_to_legs():
 
 
 def test_a_photo_with_no_detection_still_has_proposals():
-    assert propose(Detections(np.zeros((1, 4), np.float32), np.zeros(1, np.float32), np.zeros(1, int)), NAMES).kinds == list(SCENE)
+    assert propose(
+        Detections(np.zeros((1, 4), np.float32), np.zeros(1, np.float32), np.zeros(1, int)), NAMES
+    ).kinds == list(SCENE)
 
 
 def test_patches_count_by_how_much_of_them_a_box_covers():

@@ -66,7 +66,9 @@ def test_flickr8k_follows_its_lists_and_counts_what_is_missing(tmp_path, make_ph
     for name in "abz":
         make_photo(f"Flicker8k_Dataset/{name}.jpg")
     (tmp_path / "Flickr_8k.devImages.txt").write_text("b.jpg\r\ngone.jpg\r\na.jpg\r\nz.jpg\r\n")
-    (tmp_path / "Flickr8k.token.txt").write_text("\ufeffa.jpg#0\tDog #1 .\n\nb.jpg#0\tCat\ngone.jpg#0\tX\nz.jpg#0\tY\n")
+    (tmp_path / "Flickr8k.token.txt").write_text(
+        "\ufeffa.jpg#0\tDog #1 .\n\nB.JPG#0\tCat\tx\ngone.jpg#0\tX\nz.jpg#0\tY\n"
+    )
     split = flickr8k.read_captions(tmp_path, "dev", limit=3)
     assert split.rows.text.tolist() == ["Cat", "Dog #1 ."]
     assert +split.problems == {"rows whose photo is missing": 1}

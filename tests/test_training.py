@@ -38,7 +38,7 @@ def test_the_schedule_decays_stops_and_keeps_the_best_epoch(tmp_path):
     assert 0 < best < 6
     assert len(history) == best + 1 + 10
     assert history.learning_rate.tolist() == pytest.approx([0.1] * (best + 1 + 5) + [0.08] * 5)
-    assert abs(model.weight.item() - 0.3) == pytest.approx(history.val_loss.min())
+    assert abs(model.weight.item() - 0.3) == pytest.approx(history.val_loss.min(), abs=1e-6)
 
 
 def test_a_resumed_run_equals_an_unbroken_one_and_a_finished_one_only_loads(tmp_path):

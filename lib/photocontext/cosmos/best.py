@@ -10,7 +10,7 @@ from torch.nn import functional
 from photocontext.cosmos.corpus import Batch
 from photocontext.cosmos.cues import CUES
 
-# Chosen by accuracy on Entities' dev split, except "place": Entities has hardly any place words, so that one is a guess.
+# Chosen by accuracy on Entities' dev split, except "place": Entities has few place words, so that one is a guess.
 WEIGHTS = {"name": 1.0, "size": 0.05, "confidence": 0.15, "number": 0.15, "place": 0.5, "learnt": 1.0}
 TEMPERATURE = 0.1
 DIM = 256

@@ -28,6 +28,7 @@ def grounding_outcomes(variant: str, heads: Mapping[int, Head], corpus: Corpus, 
     for seed, head in heads.items():
         (score, box), (wrong_score, wrong_box) = locate(head, corpus), locate(head, corpus, wrong=True)
         more = {"match_accuracy": score > wrong_score, "same_box": iou(box, wrong_box) > 0.999}
+        more["chose_whole_image"] = area(box) > 0.999
         outcomes.append(_outcomes(corpus, variant, iou(box, targets), seed=seed, **more))
         outcomes.append(_outcomes(corpus, variant + SHUFFLED, iou(wrong_box, targets), seed=seed))
     return pd.concat(outcomes, ignore_index=True)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from photocontext.datasets.rows import Split, UnusableRowError, read_text, usable_photo, usable_text
 
-CAPTION_LINE = re.compile(r"\s*(\S+)#\d+(.*)")
+CAPTION_LINE = re.compile(r"\s*(\S+)#\d+\t([^\t]*)")
 
 
 def photo_paths(folder: Path, split: str, limit: int | None = None) -> list[Path]:
@@ -21,13 +21,13 @@ def read_captions(folder: Path, split: str, limit: int | None = None) -> Split:
     captions = defaultdict(list)
     for line in filter(str.strip, read_text(folder / "Flickr8k.token.txt").split("\n")):
         if match := CAPTION_LINE.match(line):
-            captions[match[1]].append(match[2])
+            captions[match[1].lower()].append(match[2])
         else:
-            problems["lines that do not start with name#number"] += 1
+            problems["lines that are not name#number, a tab and a caption"] += 1
     rows = []
     for photo in photo_paths(folder, split, limit):
-        problems["photos with no caption"] += photo.name not in captions
-        for caption in captions[photo.name]:
+        problems["photos with no caption"] += photo.name.lower() not in captions
+        for caption in captions[photo.name.lower()]:
             try:
                 usable_photo(photo)
                 rows.append({"photo": photo, "boxes": None, "text": usable_text(caption)})

@@ -35,7 +35,7 @@ ROWS = {
 
 def headline(tables: Mapping[str, Table]) -> Comparison:
     """Return the headline numbers beside the paper's."""
-    rows, labels = {}, {}
+    rows, labels = {}, set()
     for title, (name, dataset, variant, metric) in ROWS.items():
         if name in tables:
             query = f"dataset == {dataset!r} and variant == {variant!r} and metric == {metric!r}"
@@ -44,6 +44,6 @@ def headline(tables: Mapping[str, Table]) -> Comparison:
                 "".join(paper.value.map("{:.2f}".format)),
                 "".join(with_interval(r) for _, r in ours.iterrows()),
             ]
-            labels[tables[name].about["label"]] = None
+            labels.add(tables[name].about["label"])
     frame = pd.DataFrame.from_dict(rows, orient="index", columns=["paper", "ours [95% interval]"])
-    return Comparison(frame, " ".join(labels))
+    return Comparison(frame, " ".join(sorted(labels)))

@@ -101,7 +101,7 @@ def verdict(difference: pd.DataFrame) -> str:
 
 def orderings(tables: Iterable[Table | None], metric: str, dataset: str) -> Comparison:
     """Return a verdict on each stored difference that the paper reports as positive."""
-    rows, labels = [], {}
+    rows, labels = [], set()
     for table in filter(None, tables):
         chosen = table.rows[(table.rows.metric == metric) & (table.rows.dataset == dataset)]
         paper = paper_values(table.name, metric, chosen.variant[chosen.variant.str.contains(MINUS)].unique())
@@ -110,9 +110,11 @@ def orderings(tables: Iterable[Table | None], metric: str, dataset: str) -> Comp
             ours = with_interval(difference[difference.seed.isna()].iloc[0])
             claim = variant.replace(MINUS, " > ")
             rows.append((table.name.removeprefix("cosmos_"), claim, f"{gap:+.2f}", ours, verdict(difference)))
-        labels[table.about["label"]] = None
+        labels.add(table.about["label"])
     frame = pd.DataFrame(rows, columns=["table", "the paper's ordering", "paper", "recorded", "verdict"])
-    return Comparison(frame.set_index(["table", "the paper's ordering"]), f"{metric} on {dataset}. {' '.join(labels)}")
+    return Comparison(
+        frame.set_index(["table", "the paper's ordering"]), f"{metric} on {dataset}. {' '.join(sorted(labels))}"
+    )
 
 
 def latex(table: Table) -> str:
