@@ -50,7 +50,8 @@ def test_pairing_finds_a_small_planted_gain_that_separate_intervals_hide():
 
 def test_one_dissenting_seed_withholds_the_verdict():
     rows = tidy([{"value": 0.1, "low": 0.05, "high": 0.15}, {"seed": 0, "value": 0.3}, {"seed": 1, "value": -0.1}])
-    assert verdict(rows).endswith("within noise")
+    assert verdict(rows).endswith("seeds disagree")
+    assert verdict(rows.assign(low=-0.01)).endswith("within noise")
 
 
 def test_variants_on_different_photos_cannot_be_paired():

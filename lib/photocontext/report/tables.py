@@ -93,10 +93,11 @@ def wide(table: Table, metrics: Sequence[str], datasets: Sequence[str] = ()) -> 
 def verdict(difference: pd.DataFrame) -> str:
     """Judge "first is above second" from its rows. The interval and every single seed must agree in sign."""
     mean = difference[difference.seed.isna()].iloc[0]
-    if mean.low > 0 and (difference.value > 0).all():
-        return SEEN
-    reversed_ = mean.high < 0 and (difference.value < 0).all()
-    return f"{NOT_SEEN}: {'reversed' if reversed_ else 'within noise'}"
+    if mean.low <= 0 <= mean.high:
+        return f"{NOT_SEEN}: within noise"
+    if not (difference.value * mean.value > 0).all():
+        return f"{NOT_SEEN}: seeds disagree"
+    return SEEN if mean.value > 0 else f"{NOT_SEEN}: reversed"
 
 
 def orderings(tables: Iterable[Table | None], metric: str, dataset: str) -> Comparison:
