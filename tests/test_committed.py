@@ -10,6 +10,7 @@ from photocontext.folders import BUNDLED, recorded_results
 from photocontext.plan import NOTEBOOKS
 from photocontext.profiles import PROFILES
 from photocontext.report.headline import headline
+from photocontext.report.tables import orderings
 from photocontext.stored import load_tables, published
 
 RECORDED = load_tables(recorded_results("laptop"))
@@ -58,3 +59,15 @@ def test_a_committed_notebook_holds_a_whole_demo_run_and_nothing_else(notebook):
     assert "nbval-check-output" in tags
     assert not [output for cell in cells for output in cell.outputs if output.get("name") == "stderr"]
     assert notebook.path.stat().st_size < 600_000
+
+
+@pytest.mark.parametrize(
+    ("numbers", "metric", "dataset"),
+    [((2, 8, 9), "accuracy", "Entities test"), ((3, 4, 5, 7), "context_accuracy", "COSMOS test")],
+)
+def test_the_docs_verdicts_are_the_recorded_ones(numbers, metric, dataset):
+    page = (BUNDLED / "docs" / "results.md").read_text(encoding="utf-8")
+    verdicts = orderings([RECORDED[f"cosmos_table{number}"] for number in numbers], metric, dataset).frame
+    assert len(verdicts) > 5
+    for (_, claim), cells in verdicts.iterrows():
+        assert f"| {claim} | {' | '.join(cells)} |" in page

@@ -66,7 +66,9 @@ def dot_chart(table: Table, title: str, metrics: Sequence[str], baseline: str = 
             axes.hlines(variants.index(row.variant), row.low, row.high, color=colour)
             axes.plot(row.value, variants.index(row.variant), "o", color=colour, markersize=4.5, label=name)
             if row.variant == baseline:
-                axes.axvline(row.value, color=colour, linestyle=":", linewidth=1)
+                axes.axvline(
+                    row.value, color=colour, linestyle=":", linewidth=1, label=baseline.split(" (")[0] + " (baseline)"
+                )
         for row in _paper(table, metric, dataset).itertuples():
             if row.variant in variants:
                 axes.plot(row.value, variants.index(row.variant), linestyle="", **PAPER)
