@@ -13,7 +13,7 @@ from photocontext.boxes import iou
 
 SAME = ["A cat sits on a chair.", "A cat is sitting on a chair."]
 CONFLICT = ["A cat was rescued from a fire in Lisbon.", "This animal won a beauty contest last year."]
-CAT, CUP = np.array([0, 0, 451, 300]), np.array([451, 0, 901, 300])
+CAT, MAN = np.array([0, 250, 451, 550]), np.array([470, 90, 810, 540])
 
 
 @pytest.fixture
@@ -32,10 +32,10 @@ def photocontext(monkeypatch, capsys, tmp_path):
 
 @pytest.fixture
 def photo(tmp_path):
-    """A cat on the left and a cup on the right."""
-    both = Image.new("RGB", (901, 300))
-    both.paste(Image.fromarray(data.chelsea()))
-    both.paste(Image.fromarray(data.coffee()).resize((450, 300)), (451, 0))
+    """A cat on the left and a man on the right."""
+    both = Image.new("RGB", (1000, 600), "white")
+    both.paste(Image.fromarray(data.chelsea()), (0, 250))
+    both.paste(Image.fromarray(data.camera()), (470, 30))
     both.save(tmp_path / "both.jpg")
     return tmp_path / "both.jpg"
 
@@ -67,11 +67,11 @@ def test_ground_finds_each_thing_in_the_photo_as_a_viewer_shows_it(photocontext,
     exif = Image.Exif()
     exif[0x0112] = 6
     Image.open(photo).rotate(90, expand=True).save(tmp_path / "turned.jpg", exif=exif)
-    status, out = photocontext("ground", "turned.jpg", "a cup of coffee", "the cat", "--json", "--plot", "out.png")
-    cup, cat = (np.array(json.loads(line)["box"]) for line in out.splitlines())
+    status, out = photocontext("ground", "turned.jpg", "a man with a camera", "the cat", "--json", "--plot", "out.png")
+    man, cat = (np.array(json.loads(line)["box"]) for line in out.splitlines())
     assert status == 0
     assert iou(cat, CAT) > 0.5
-    assert iou(cup, CUP) > 0.2 > iou(cup, CAT)
+    assert iou(man, MAN) > 0.5
 
 
 @pytest.mark.parametrize(

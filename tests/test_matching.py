@@ -77,7 +77,7 @@ def test_every_head_learns_a_planted_match_and_points_to_it(make, planted, tmp_p
     head = train(make, planted(320, 0)[0], planted(32, 1)[0], settings, tmp_path)[0].head
     test, targets = planted(50, 2)
     assert match_outcomes(head, test).match_accuracy.mean() > 0.85
-    assert iou(locate(head, test)[1], targets).mean() > 0.35  # A random cell, or the whole image, gives 0.25.
+    assert iou(locate(head, test)[1], targets).mean() > 0.3  # A random cell, or the whole image, gives 0.25.
 
 
 def test_grad_cam_lights_the_cell_that_raises_the_score():

@@ -18,12 +18,16 @@ from photocontext.cosmos.inputs import Inputs
 from photocontext.datasets.cosmos import as_captions
 from photocontext.datasets.requests import Request
 from photocontext.datasets.rows import Split
+from photocontext.encoders.detector import Detector
 from photocontext.encoders.standard import Encoders
 from photocontext.features import Features
 from photocontext.folders import BUNDLED
 
 MODELS = BUNDLED / "data" / "models"
 ROWS_AT_ONCE = 32
+# A user's few photos can afford more pixels than the study's thousands. `best` reads only the detector's boxes,
+# classes and confidences, so it needs no retraining for this.
+GROUND_DETECTOR = Detector(size=448)
 
 type Answer = dict[str, Any]
 
@@ -75,7 +79,7 @@ def _verdict(row: Any, size: tuple[int, int]) -> Answer:
 
 def ground(requests: Sequence[Request]) -> Iterator[Answer]:
     """Find the box that each phrase means, with `best`."""
-    head, encoders = load_head(MODELS / "grounder.safetensors")[0], Encoders()
+    head, encoders = load_head(MODELS / "grounder.safetensors")[0], Encoders(detector=GROUND_DETECTOR)
 
     def answer(features: Features, chunk: Sequence[Request]) -> list[Answer]:
         rows = pd.DataFrame([(each.photo, *each.texts) for each in chunk], columns=["photo", "text"])

@@ -27,7 +27,7 @@ ROWS = {
         for name, variant in {
             "largest box": "largest box (predicted)",
             "our matcher": "matcher with whole image",
-            "`best` (`ground`)": "best",
+            "`best`": "best",
         }.items()
     },
 }
