@@ -1,0 +1,19 @@
+"""The rule that divides the labelled pairs into a part to choose on and a part to report on."""
+
+import numpy as np
+import pandas as pd
+
+from photocontext.datasets.rows import Split
+from photocontext.files import file_digest
+
+SEED = 0
+DEV_SHARE = 0.4
+
+
+def is_dev(pairs: Split) -> np.ndarray:
+    """Return which rows are dev: those of a random 40% of the photos. Copies of a photo count as one.
+
+    Photos are numbered in the order of the file, so the rule reads no label and does not depend on their size.
+    """
+    photo, distinct = pd.factorize(pairs.rows.photo.map(file_digest))
+    return np.random.default_rng(SEED).permutation(len(distinct))[photo] < round(DEV_SHARE * len(distinct))
