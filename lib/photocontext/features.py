@@ -12,6 +12,8 @@ import numpy as np
 from photocontext.boxes import Boxes
 from photocontext.cache import Cache
 from photocontext.encoders.detector import Detections, Detector
+from photocontext.encoders.entailment import EntailmentModel
+from photocontext.encoders.images import ImageEncoder
 from photocontext.encoders.patches import PatchEncoder
 from photocontext.encoders.pixels import PHOTOS_PER_BATCH, PLAIN, View
 from photocontext.encoders.regions import RegionEncoder
@@ -33,6 +35,8 @@ VERSIONS = {
     "sentences": 1,
     "words": 1,
     "similarity": 1,
+    "images": 1,
+    "entailment": 1,
 }
 TEXTS_PER_SHARD = 4096
 
@@ -91,6 +95,10 @@ class Features:
         """Return each photo's patch vectors."""
         return self._of_photos("patches", encoder, encoder, photos)
 
+    def images(self, encoder: ImageEncoder, photos: Iterable[Path]) -> list[np.ndarray]:
+        """Return each photo's one vector, (1, dim)."""
+        return self._of_photos("images", encoder, encoder, photos)
+
     def entities(self, tagger: Tagger, texts: Iterable[str]) -> list[list[Entity]]:
         """Return each text's named entities."""
         found = self._of_texts("entities", tagger, texts, release=version(tagger.name))
@@ -116,6 +124,13 @@ class Features:
         vocabulary: dict[str, int] = {}
         words = [np.array([vocabulary.setdefault(word, len(vocabulary)) for word in split_words(t)]) for t in texts]
         return WordSequences(np.concatenate(self._of_texts("words", vectors, vocabulary)), words)
+
+    def entailment(self, model: EntailmentModel, premises: Iterable[str], hypotheses: Iterable[str]) -> np.ndarray:
+        """Return each pair's log-probabilities of entailment, neither and contradiction, (pair, 3)."""
+        pairs = list(zip(premises, hypotheses, strict=True))
+        keys = [fingerprint(pair) for pair in pairs]
+        found = self.cache.arrays("entailment", _settings("entailment", model), pairs, keys, model)
+        return np.array(found).reshape(len(pairs), 3)
 
     def similarity(self, model: SimilarityModel, firsts: Iterable[str], seconds: Iterable[str]) -> np.ndarray:
         """Return each pair's similarity (COSMOS Eq. 3)."""

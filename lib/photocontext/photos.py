@@ -1,5 +1,6 @@
 """Opening a photo as a viewer shows it."""
 
+import io
 import warnings
 from pathlib import Path
 
@@ -29,6 +30,15 @@ def open_photo(path: Path) -> Image.Image:
     if photo.has_transparency_data:
         photo = Image.alpha_composite(Image.new("RGBA", photo.size, "white"), photo.convert("RGBA"))
     return photo.convert("RGB")
+
+
+def small_jpeg(path: Path, side: int = 800) -> bytes:
+    """Return the photo upright, no larger than `side` and without its metadata, to be shown to people."""
+    photo, jpeg = open_photo(path), io.BytesIO()
+    photo.thumbnail((side, side))
+    photo.info.clear()
+    photo.save(jpeg, "JPEG", quality=85)
+    return jpeg.getvalue()
 
 
 def square_pixels(path: Path, size: int) -> np.ndarray:

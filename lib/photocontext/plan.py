@@ -1,7 +1,7 @@
 """The notebooks in order, with what each needs and promises."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from photocontext.errors import StudyError
@@ -20,6 +20,19 @@ class Notebook:
     needs_matcher: bool = False
     requires: tuple[str, ...] = ()
     uses: tuple[str, ...] = ()
+    experiments: tuple[tuple[str, str], ...] = ()  # Roles of which any one will do, each with the table that needs it.
+
+    def possible(self, can_fill: Callable[[str], bool]) -> "Notebook | None":
+        """Return the notebook less the tables whose data are absent, or None if it cannot run."""
+        lost = [table for role, table in self.experiments if not can_fill(role)]
+        if not all(map(can_fill, self.requires)) or 0 < len(self.experiments) == len(lost):
+            return None
+        return replace(self, tables=tuple(table for table in self.tables if table not in lost))
+
+    @property
+    def roles(self) -> tuple[str, ...]:
+        """Every role that it reads."""
+        return (*self.requires, *self.uses, *(role for role, _ in self.experiments))
 
     @property
     def path(self) -> Path:
@@ -52,6 +65,19 @@ NOTEBOOKS = (
         requires=("captions",),
         uses=("pairs",),
     ),
+    Notebook("08_posts_and_paragraphs", ("captioning_splits",), requires=("posts",), uses=("sample",)),
+    Notebook(
+        "09_contextual_captioner",
+        ("captioning_table5", "captioning_training"),
+        uses=("sample",),
+        experiments=(("posts", "captioning_table5"), ("descriptions", "")),
+    ),
+    Notebook(
+        "10_caption_evaluation",
+        ("captioning_table1", "captioning_flickr"),
+        experiments=(("posts", "captioning_table1"), ("descriptions", "captioning_flickr")),
+    ),
+    Notebook("11_rating_study", requires=("rated",)),
     Notebook("13_figures_and_tables"),
 )
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from photocontext.errors import StudyError
 
-ROLES = ("captions", "pairs", "phrases", "transfer")
+ROLES = ("captions", "pairs", "phrases", "transfer", "posts", "sample", "descriptions", "rated")
 
 
 @dataclass(frozen=True)
@@ -34,12 +34,35 @@ class CosmosSettings:
 
 
 @dataclass(frozen=True)
+class Layers:
+    """The widths of the captioner's layers. The defaults are those of its released code."""
+
+    words: int = 768
+    encoder: int = 512  # each way
+    decoder: int = 512
+    attention: int = 512
+    dense: int = 512
+
+
+@dataclass(frozen=True)
+class CaptioningSettings:
+    """The sizes of the captioning experiments. The defaults are the paper's (A.2) and its released code's."""
+
+    seeds: tuple[int, ...] = (0, 1, 2)
+    layers: Layers = field(default_factory=Layers)
+    schedule: Schedule = Schedule(5e-4, batch_size=16, decay_after=20, stop_after=20, max_epochs=20)
+    min_count: int = 0  # A model can write the tokens that the training captions hold this often.
+    beam: int = 3
+
+
+@dataclass(frozen=True)
 class Profile:
     """A name, the data that stands behind it, and its sizes."""
 
     name: str
     on_flickr: bool
     cosmos: CosmosSettings
+    captioning: CaptioningSettings = field(default_factory=CaptioningSettings)
 
     @property
     def is_demo(self) -> bool:
@@ -53,6 +76,10 @@ class Profile:
             "pairs": ("cosmos-test",),
             "phrases": ("flickr8k", "entities") if self.on_flickr else ("refcoco",),
             "transfer": ("refcoco", "refcoco+", "refcocog") if self.on_flickr else (),
+            "posts": ("reddit-text",) if self.on_flickr else ("reddit",),
+            "sample": ("reddit-sample",),
+            "descriptions": ("flickr8k",),
+            "rated": ("flickr8k",) if self.on_flickr else ("reddit",),
         }[role]
 
 
@@ -66,9 +93,21 @@ LAPTOP = CosmosSettings(
     grounding_val_photos=100,
     best_photos=2000,
 )
+DEMO_CAPTIONING = CaptioningSettings(
+    seeds=(0,),
+    layers=Layers(words=48, encoder=32, decoder=64, attention=32, dense=64),
+    schedule=Schedule(1e-2, batch_size=32, decay=0.5, decay_after=2, stop_after=4, max_epochs=12),
+    min_count=2,
+)
+LAPTOP_CAPTIONING = CaptioningSettings(
+    seeds=(0,),
+    layers=Layers(words=128, encoder=128, decoder=256, attention=64, dense=256),
+    schedule=Schedule(2e-3, batch_size=64, decay=0.3, decay_after=1, stop_after=2, max_epochs=8),
+    min_count=5,
+)
 PROFILES = {
-    "demo": Profile("demo", on_flickr=False, cosmos=DEMO),
-    "laptop": Profile("laptop", on_flickr=True, cosmos=LAPTOP),
+    "demo": Profile("demo", on_flickr=False, cosmos=DEMO, captioning=DEMO_CAPTIONING),
+    "laptop": Profile("laptop", on_flickr=True, cosmos=LAPTOP, captioning=LAPTOP_CAPTIONING),
     "paper": Profile("paper", on_flickr=False, cosmos=CosmosSettings()),
 }
 

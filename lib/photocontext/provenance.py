@@ -9,16 +9,24 @@ from dataclasses import asdict
 from typing import Any
 
 from photocontext import __version__, features, training
+from photocontext.captioning import model as captioner
 from photocontext.devices import device
 from photocontext.encoders.standard import Encoders
 from photocontext.folders import BUNDLED, INSTALLED
 from photocontext.profiles import Profile
 
+# Encoders and stages that only the captioning tables depend on, and those that all tables do.
+CAPTIONING = {"images", "word_pieces", "captioner"}
+SHARED = {"tagger", "words", "entities", "training"}
 
-def recipe(profile: Profile, encoders: Encoders) -> dict[str, Any]:
-    """Return the settings, encoders and stage versions. A result is stale when one that it names has changed."""
-    versions = features.VERSIONS | {"training": training.VERSION}
-    parts = {"settings": asdict(profile.cosmos), "encoders": asdict(encoders), "stage_versions": versions}
+
+def recipe(profile: Profile, encoders: Encoders, table: str = "cosmos") -> dict[str, Any]:
+    """Return a table's settings, encoders and stage versions. It is stale when one that it names has changed."""
+    captioning = table.startswith("captioning")
+    versions = features.VERSIONS | {"training": training.VERSION, "captioner": captioner.VERSION}
+    parts = {"settings": asdict(profile.captioning if captioning else profile.cosmos)}
+    for part, every in (("encoders", asdict(encoders)), ("stage_versions", versions)):
+        parts[part] = {name: v for name, v in every.items() if name in SHARED or (name in CAPTIONING) == captioning}
     return dict(json.loads(json.dumps(parts)))  # As it will read back: tuples become lists.
 
 

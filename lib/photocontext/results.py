@@ -34,6 +34,18 @@ FROM_CONFUSION: dict[str, Statistic] = {
 }
 
 
+def _bleu1(sums: np.ndarray) -> np.ndarray:
+    right, written, meant = sums
+    return _ratio(right, written) * np.exp(np.minimum(1 - _ratio(meant, written), 0))
+
+
+# Nor are these: each is a function of the sums of some columns.
+FROM_SUMS: dict[str, tuple[list[str], Statistic]] = {
+    "bleu1": (["words_right", "words_written", "words_meant"], _bleu1),
+    "val_loss": (["loss", "tokens"], lambda sums: sums[0] / sums[1]),
+}
+
+
 def tidy(rows: Iterable[dict[str, object]] | pd.DataFrame) -> pd.DataFrame:
     """Return rows in the stored columns and types, with what they lack left empty."""
     types = {"x": float, "seed": "Int64", "value": float, "low": float, "high": float, "n": "Int64"}
@@ -71,7 +83,7 @@ def _with_keys(outcomes: pd.DataFrame) -> pd.DataFrame:
 
 
 def _measured(group: pd.DataFrame, metric: str) -> pd.DataFrame:
-    column = "predicted" if metric in FROM_CONFUSION else metric
+    column = "predicted" if metric in FROM_CONFUSION else FROM_SUMS[metric][0][0] if metric in FROM_SUMS else metric
     return group[group[column].notna()] if column in group else group[:0]
 
 
@@ -80,6 +92,8 @@ def _totals(group: pd.DataFrame, metric: str) -> tuple[np.ndarray, Statistic]:
     if metric in FROM_CONFUSION:
         said, true = group.predicted.astype(bool), group.label.astype(bool)
         counts, statistic = [said & true, said & ~true, ~said & true, ~said & ~true], FROM_CONFUSION[metric]
+    elif metric in FROM_SUMS:
+        counts, statistic = [group[column] for column in FROM_SUMS[metric][0]], FROM_SUMS[metric][1]
     else:
         counts, statistic = [group[metric], np.ones(len(group))], lambda sums: sums[0] / sums[1]
     table = pd.DataFrame(np.array(counts, dtype=float).T)

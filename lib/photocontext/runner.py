@@ -30,12 +30,12 @@ KERNEL_ARGUMENTS = ["--IPKernelApp.capture_fd_output=False", "--IPKernelApp.log_
 def run(study: Study, names: Sequence[str] = (), record: bool = False, say: Callable[[str], None] = print) -> None:
     """Run the named notebooks, or all that have not already finished on the same code, settings and data."""
     notebooks, started = find_notebooks(names), time.monotonic()
-    lacking = {each: _absent(study, each.requires + each.uses) for each in notebooks}
-    runnable = [each for each in notebooks if not _absent(study, each.requires)]
+    lacking = {each.name: _absent(study, each.roles) for each in notebooks}
+    runnable = [possible for each in notebooks if (possible := each.possible(study.data.can_fill))]
     advice = [
         SOURCES[name].advice(study.data.root) for name in SOURCES if any(name in each for each in lacking.values())
     ]
-    if advice and not any(each.tables for each in runnable):
+    if advice and not any(each.roles or each.tables for each in runnable):
         raise StudyError("\n".join(advice))
 
     state = _state(study)
@@ -53,13 +53,14 @@ def run(study: Study, names: Sequence[str] = (), record: bool = False, say: Call
             say(f"{notebook.name}: {execute(notebook, study):.0f} s")
             with atomic(done) as scratch:
                 scratch.write_text(stamp)
-        if record and not lacking[notebook]:  # A partial table must not replace a whole one.
+        if record and not lacking[notebook.name]:  # A partial table must not replace a whole one.
             _record(notebook, study)
 
     say(f"Done in {time.monotonic() - started:.0f} s. The notebooks and their results are in {study.out}")
-    for notebook in filter(lacking.get, notebooks):
-        how = ("Ran in part" + ", and not recorded" * record) if notebook in runnable else "Left out"
-        say(f"{how}: {notebook.name}, for lack of {' and '.join(SOURCES[name].title for name in lacking[notebook])}.")
+    for name in filter(lacking.get, lacking):
+        ran = any(each.name == name for each in runnable)
+        how = ("Ran in part" + ", and not recorded" * record) if ran else "Left out"
+        say(f"{how}: {name}, for lack of {' and '.join(SOURCES[source].title for source in lacking[name])}.")
     for line in advice:
         say(line)
 

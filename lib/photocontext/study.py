@@ -70,11 +70,13 @@ class Study:
 
         return Features(Cache(self.cache))
 
-    def write(self, name: str, *parts: pd.DataFrame, outcomes: pd.DataFrame | None = None) -> Table:
-        """Store a result table in the run's folder, and beside it the per-row outcomes behind it."""
+    def write(self, name: str, *parts: pd.DataFrame, outcomes: pd.DataFrame | None = None, note: str = "") -> Table:
+        """Store a result table in the run's folder, with a note for its label and the per-row outcomes behind it."""
         from photocontext import provenance
 
-        about = {"profile": self.profile.name, "label": self.label, **provenance.recipe(self.profile, self.encoders)}
+        label = self.captioning_label if name.startswith("captioning") else self.label
+        about = {"profile": self.profile.name, "label": label, **provenance.recipe(self.profile, self.encoders, name)}
+        about |= {"label": f"{label} {note}"} if note else {}
         about["data"] = {split.name: split.digest() for split in self.data.read.values()}
         about |= provenance.origin() | {"seconds": round(time.monotonic() - self._started)}
         table = Table(name, tidy(pd.concat([tidy(part) for part in parts])), about)
@@ -90,12 +92,20 @@ class Study:
 
     @property
     def label(self) -> str:
-        """The words that go wherever this run's numbers do."""
+        """The words that go wherever this run's COSMOS numbers do."""
         data = {"demo": "Demo data: no evidence about the paper.", "laptop": "Trained on Flickr8k, not on news."}
         vectors = f"{'GloVe file' if hasattr(self.encoders.words, 'path') else 'spaCy vectors for GloVe'}, "
         vectors += "fastText file" if self.encoders.subwords else "gensim vectors for fastText"
         models = f"Stand-in models: DETR for Mask R-CNN, MiniLM for USE, RoBERTa for SBERT, {vectors}."
         return f"{data.get(self.profile.name, '')} {models}".strip()
+
+    @property
+    def captioning_label(self) -> str:
+        """The words that go wherever this run's captioning numbers do."""
+        data = {"demo": "Demo data: no evidence about the paper.", "laptop": "Small models, one seed."}
+        models = ["ResNet-50 for ResNet-152"] * (self.encoders.images.depth != 152)
+        models += ["spaCy vectors for GloVe"] * (not hasattr(self.encoders.words, "path"))
+        return f"{data.get(self.profile.name, '')} {f'Stand-in models: {", ".join(models)}.' * bool(models)}".strip()
 
     def recorded(self, name: str) -> Table | None:
         """Return a table as it was recorded on real data."""

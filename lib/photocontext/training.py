@@ -29,6 +29,7 @@ def fit(
     schedule: Schedule,
     seed: int,
     checkpoint: Path,
+    amsgrad: bool = True,
 ) -> pd.DataFrame:
     """Train `model`, whose forward pass gives one loss per example. Keep its best weights and return its curves.
 
@@ -37,7 +38,7 @@ def fit(
     """
     accelerator = Accelerator(mixed_precision=mixed_precision())
     model.to(accelerator.device)
-    adam = torch.optim.Adam(model.parameters(), schedule.learning_rate, amsgrad=True, fused=True)
+    adam = torch.optim.Adam(model.parameters(), schedule.learning_rate, amsgrad=amsgrad, fused=True)
     # torch decays once the flat epochs exceed its patience.
     plateau = torch.optim.lr_scheduler.ReduceLROnPlateau(
         adam, factor=schedule.decay, patience=schedule.decay_after - 1, threshold=0

@@ -4,6 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 COSMOS_FORM = "Request it with the form linked from https://github.com/shivangi-aneja/COSMOS"
+REDDIT = "https://github.com/Sreyasi/contextual_captions"
+REDDIT_TEXT = ("reddit/data/without_NE/val_8000.json", "reddit/data/without_NE/test_8000.json")
+REDDIT_SAMPLE = "reddit/data/test_small.json"
 REFER = "https://web.archive.org/web/20220413011718/https://bvisionweb1.cs.unc.edu/licheng/referit/data"
 
 
@@ -59,4 +62,16 @@ SOURCES = {
     "refcoco": _refcoco("RefCOCO", "refcoco", "refs(unc).p"),
     "refcoco+": _refcoco("RefCOCO+", "refcoco+", "refs(unc).p"),
     "refcocog": _refcoco("RefCOCOg", "refcocog", "refs(umd).p"),
+    "reddit-text": Source("Reddit's -NE val and test files", REDDIT_TEXT, f"Copy data/ from {REDDIT} into reddit/"),
+    "reddit-sample": Source(
+        "Reddit's sample with features",
+        (REDDIT_SAMPLE, "reddit/image_feats"),
+        f"Copy data/ and image_feats/ from {REDDIT} into reddit/",
+    ),
+    "reddit": Source(
+        "Reddit's posts with their photos",
+        ("reddit/data", "reddit/images"),
+        f"Copy data/ from {REDDIT} into reddit/, and put the photos of data/image_urls.txt, or their .npy features, "
+        "in reddit/images/",
+    ),
 }

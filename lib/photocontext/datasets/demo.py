@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from photocontext.datasets import collages, stories
+from photocontext.datasets import collages, demo_posts, stories
 from photocontext.datasets.collages import SIZE, TEST_LAYOUTS, TRAINING_LAYOUTS, Collage, make_collage
 from photocontext.datasets.stories import make_stories, refer, tell
 from photocontext.files import file_digest, fingerprint
@@ -19,12 +19,15 @@ PHOTOS = {"train": 64, "val": 16, "test": 20}
 
 def demo_world(cache: Path) -> Path:
     """Return the demo's data folder, making it first if this code has not made it before."""
-    code = [file_digest(Path(str(file))) for file in (__file__, collages.__file__, stories.__file__)]
+    code = [
+        file_digest(Path(str(file))) for file in (__file__, collages.__file__, stories.__file__, demo_posts.__file__)
+    ]
     root = cache / f"demo-world-{fingerprint(code)}"
     if not root.exists():
         cache.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=cache) as scratch:
             write_world(Path(scratch, "world"))
+            demo_posts.write_posts(Path(scratch, "world"))
             if not root.exists():  # Another run may have got there first.
                 Path(scratch, "world").rename(root)
     return root

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from photocontext.datasets import cosmos, flickr8k, flickr_entities, refcoco
-from photocontext.datasets.catalogue import SOURCES
+from photocontext.datasets import cosmos, flickr8k, flickr_entities, reddit, refcoco
+from photocontext.datasets.catalogue import REDDIT_SAMPLE, REDDIT_TEXT, SOURCES
 from photocontext.datasets.rows import Split, describe
 from photocontext.errors import MissingDataError
 from photocontext.folders import BUNDLED
@@ -89,6 +89,31 @@ class Datasets:
                 )
         return tests
 
+    def can_fill(self, role: str) -> bool:
+        """Say whether every dataset behind a role is there."""
+        return all(map(self.has, self.profile.sources(role)))
+
+    def posts(self) -> list[Split]:
+        """Return all of Reddit's posts with their images or, for `laptop`, the text of two released files."""
+        self._require(*self.profile.sources("posts"))
+        if self.profile.on_flickr:
+            files = zip(("Reddit -NE val file", "Reddit -NE test file"), REDDIT_TEXT, strict=True)
+            return [self._keep(reddit.read_posts(name, [self.root / file])) for name, file in files]
+        folder = self.root / "reddit"
+        return [self._keep(reddit.read_posts("Reddit", reddit.post_files(folder), folder / "images"), "posts")]
+
+    def sample_posts(self) -> Split:
+        """Return the few posts whose features the authors released."""
+        self._require(*self.profile.sources("sample"))
+        found = reddit.read_posts("Reddit sample", [self.root / REDDIT_SAMPLE], self.root / "reddit" / "image_feats")
+        return self._keep(found)
+
+    def descriptions(self, split: str) -> Split:
+        """Return Flickr8k's "train", "val" or "test", in which five people describe each photo."""
+        self._require(*self.profile.sources("descriptions"))
+        found = flickr8k.read_captions(self.root / "flickr8k", *FLICKR_SPLITS[split])
+        return self._keep(found, f"{split} descriptions")
+
     def report(self) -> pd.DataFrame:
         """Return the size of every split read so far, and what was left out of it or mended."""
         return (
@@ -110,9 +135,9 @@ class Datasets:
             if not self.has(source):
                 raise MissingDataError(SOURCES[source].advice(self.root))
 
-    def _keep(self, split: Split) -> Split:
+    def _keep(self, split: Split, demo_name: str = "") -> Split:
         if self.profile.is_demo:  # So that no table can pass a demo number off as the real dataset's.
-            split = replace(split, name=f"demo {split.name.split()[-1].replace('testA+testB', 'test')}")
+            split = replace(split, name=f"demo {demo_name or split.name.split()[-1].replace('testA+testB', 'test')}")
             split = replace(split, name=split.name + (" phrases" if "target" in split.rows else ""))
         if split.name not in self.read and (problems := describe(split.problems)):
             log.warning("%s: %s", split.name, problems)

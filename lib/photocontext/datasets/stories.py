@@ -53,7 +53,8 @@ class Story:
     details: dict[str, str]
 
 
-def _pick[Option](options: tuple[Option, ...], rng: np.random.Generator) -> Option:
+def pick[Option](options: tuple[Option, ...], rng: np.random.Generator) -> Option:
+    """Return one of the options at random."""
     return options[rng.integers(len(options))]
 
 
@@ -62,15 +63,15 @@ def make_stories(things: list[str], test: bool, rng: np.random.Generator) -> lis
     events = TEST_EVENTS if test else TRAINING_EVENTS
     options = {"person": PEOPLE, "place": PLACES, "group": GROUPS, "day": DAYS}
     return [
-        Story(thing, events[event], {detail: _pick(values, rng) for detail, values in options.items()})
+        Story(thing, events[event], {detail: pick(values, rng) for detail, values in options.items()})
         for thing, event in zip(things, rng.permutation(len(events)), strict=False)
     ]
 
 
 def tell(story: Story, wording: int, test: bool, rng: np.random.Generator) -> str:
     """Return a news-style caption for a story, in its first or second wording."""
-    form = _pick(TEST_FORMS if test else TRAINING_FORMS, rng)
-    return form.format(name=_pick(NAMES[story.thing][test], rng), event=story.event[wording], **story.details)
+    form = pick(TEST_FORMS if test else TRAINING_FORMS, rng)
+    return form.format(name=pick(NAMES[story.thing][test], rng), event=story.event[wording], **story.details)
 
 
 def refer(thing: str, test: bool, rng: np.random.Generator) -> list[str]:

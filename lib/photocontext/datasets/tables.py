@@ -9,10 +9,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from zipfile import BadZipFile
 
+import pandas as pd
+
 from photocontext.datasets.rows import read_text
 from photocontext.errors import StudyError
+from photocontext.files import atomic
 
 MAX_FILE_BYTES = 200_000_000
+FORMULA = re.compile(r"\s*[-=+@]")
 ALIASES = {"imglocalpath": "image"}  # COSMOS's own name for the column.
 
 
@@ -27,19 +31,26 @@ class Record(NamedTuple):
 type Line = tuple[str, list[str] | str]  # A place, and its cells or why they cannot be read.
 
 
-def read_table(path: Path, columns: Sequence[str]) -> list[Record]:
-    """Return the given columns of every row that is not blank, in order."""
+def read_table(path: Path, columns: Sequence[str], optional: Sequence[str] = ()) -> list[Record]:
+    """Return the given columns of every row that is not blank, in order, and the optional ones that it has."""
     if path.is_file() and path.stat().st_size > MAX_FILE_BYTES:
         raise StudyError(f"{path} is larger than {MAX_FILE_BYTES // 10**6} MB. Split it into smaller files.")
     if path.suffix.lower() == ".xlsx":
-        records = _below_header(path, _sheets(path), columns)
+        records = _below_header(path, _sheets(path), columns, optional)
     elif (text := read_text(path)).lstrip().startswith("{") or path.suffix.lower() in {".json", ".jsonl"}:
-        records = [_choose(record, columns) for record in json_records(path, text)]
+        records = [_choose(record, columns, optional) for record in json_records(path, text)]
     else:
-        records = _below_header(path, (_lines(text, separator) for separator in ",;\t|"), columns)
+        records = _below_header(path, (_lines(text, separator) for separator in ",;\t|"), columns, optional)
     if not records:
         raise StudyError(f"{path} has no rows. Add one with {', '.join(columns)}.")
     return records
+
+
+def write_table(path: Path, rows: pd.DataFrame) -> None:
+    """Write CSV for people to open in a spreadsheet. An apostrophe keeps a text such as "=1+1" from being run."""
+    safe = rows.map(lambda cell: f"'{cell}" if isinstance(cell, str) and FORMULA.match(cell) else cell)
+    with atomic(path) as scratch:
+        safe.to_csv(scratch, index=False, encoding="utf-8-sig")
 
 
 def json_records(path: Path, text: str) -> list[Record]:
@@ -67,15 +78,17 @@ def _json_object(place: str, item: object) -> Record:
     return Record(place, {}, "This is not a JSON object. Give each row as one.")
 
 
-def _column(name: str) -> str:
+def plain_name(name: str) -> str:
+    """Return a column's name without its letter case, spaces and punctuation."""
     plain = re.sub(r"[\W_]", "", name.casefold())
     return ALIASES.get(plain, plain)
 
 
-def _choose(record: Record, columns: Sequence[str]) -> Record:
+def _choose(record: Record, columns: Sequence[str], optional: Sequence[str]) -> Record:
     if record.error:
         return record
-    names = [_column(name) for name in record.values]
+    names = [plain_name(name) for name in record.values]
+    columns = [*columns, *(column for column in optional if column in names)]
     if unclear := [column for column in columns if names.count(column) != 1]:
         return Record(record.place, {}, f"This row needs exactly one {' and one '.join(unclear)}.")
     values = dict(zip(names, record.values.values(), strict=True))
@@ -96,8 +109,6 @@ def _lines(text: str, separator: str) -> Iterator[Line]:
 
 
 def _sheets(path: Path) -> list[list[Line]]:
-    import pandas as pd
-
     try:
         book = pd.read_excel(path, sheet_name=None, header=None, dtype=str, na_filter=False, engine="openpyxl")
     except (OSError, ValueError, KeyError, BadZipFile) as error:
@@ -105,18 +116,21 @@ def _sheets(path: Path) -> list[list[Line]]:
     return [[(f"row {n}", cells) for n, cells in enumerate(sheet.to_numpy().tolist(), 1)] for sheet in book.values()]
 
 
-def _below_header(path: Path, readings: Iterable[Iterable[Line]], columns: Sequence[str]) -> list[Record]:
+def _below_header(
+    path: Path, readings: Iterable[Iterable[Line]], columns: Sequence[str], optional: Sequence[str]
+) -> list[Record]:
     """Find the first reading of the file that has a header with all the columns, and return what is below it."""
     for reading in readings:
         lines = iter(reading)
         for _, cells in lines:
-            header = [] if isinstance(cells, str) else [_column(cell) for cell in cells]
+            header = [] if isinstance(cells, str) else [plain_name(cell) for cell in cells]
             if not set(columns) <= set(header):
                 continue
+            columns = [*columns, *(column for column in optional if column in header)]
             if repeated := [column for column in columns if header.count(column) > 1]:
                 raise StudyError(f"{path} has more than one column named {repeated[0]}. Keep one.")
             filled = [line for line in lines if "".join(line[1]).strip()]
-            return [_record(*line, header, columns) for line in filled if [_column(c) for c in line[1]] != header]
+            return [_record(*line, header, columns) for line in filled if [plain_name(c) for c in line[1]] != header]
     raise StudyError(f"{path} has no header with the columns {', '.join(columns)}. Add one above the rows.")
 
 

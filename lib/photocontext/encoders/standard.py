@@ -4,10 +4,12 @@ from dataclasses import dataclass, field
 
 from photocontext.encoders.detector import Detector
 from photocontext.encoders.hub import RESNET18, RESNET50
+from photocontext.encoders.images import ImageEncoder
 from photocontext.encoders.patches import PatchEncoder
 from photocontext.encoders.regions import RegionEncoder
 from photocontext.encoders.sentences import SentenceEncoder, SimilarityModel
 from photocontext.encoders.subjects import SubjectFinder
+from photocontext.encoders.wordpieces import WordPieces
 from photocontext.encoders.words import SpacyVectors, VectorFile
 from photocontext.entities import Tagger
 
@@ -27,3 +29,5 @@ class Encoders:
     similarity: SimilarityModel = field(default_factory=SimilarityModel)
     words: SpacyVectors | VectorFile = field(default_factory=SpacyVectors)
     subwords: VectorFile | None = None  # None: train a stand-in on the captions.
+    images: ImageEncoder = field(default_factory=ImageEncoder)
+    word_pieces: WordPieces = field(default_factory=WordPieces)

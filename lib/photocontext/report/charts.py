@@ -8,16 +8,12 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from photocontext.report.style import BLUE, GREY, ORANGE, VERMILION, family, footnote, use_style
+from photocontext.report.curves import captioner_curves, overlap_curves
+from photocontext.report.style import BLUE, GREY, ORANGE, VERMILION, family, finish, metric_name, use_style
+from photocontext.report.style import METRIC_NAMES as METRIC_NAMES
 from photocontext.results import MINUS
 from photocontext.stored import Table, published
 
-METRIC_NAMES = {
-    "mean_iou": "mean IoU",
-    "mcc": "MCC",
-    "same_box": "both texts choose one box",
-    "share_of_captions": "share of captions",
-}
 PAPER = {"marker": "D", "color": "black", "markerfacecolor": "none", "markersize": 5, "label": "paper, as printed"}
 
 
@@ -33,21 +29,12 @@ def _panels(rows: pd.DataFrame, metrics: Sequence[str]) -> list[tuple[str, str, 
 def _paper(table: Table, metric: str, dataset: str) -> pd.DataFrame:
     """Return the paper's numbers if they belong in this panel: its "COSMOS" covers our "COSMOS test"."""
     numbers = published(table.name)
-    return numbers[(numbers.metric == metric) & numbers.dataset.isin([dataset, dataset.split()[0]])]
-
-
-def _finish(figure: Figure, table: Table, title: str) -> Figure:
-    legend = {
-        label: mark for axes in figure.axes for mark, label in zip(*axes.get_legend_handles_labels(), strict=True)
-    }
-    figure.legend(legend.values(), legend, loc="outside right upper", fontsize=8)
-    figure.suptitle(title, x=0.01, ha="left", fontweight="bold")
-    footnote(figure, f"{table.about['label']} Bars, where drawn, are 95% intervals over photos.")
-    return figure
+    ours = [dataset] if table.name.startswith("captioning") else [dataset, dataset.split()[0]]
+    return numbers[(numbers.metric == metric) & numbers.dataset.isin(ours)]
 
 
 def _name(axes: Axes, metric: str, dataset: str) -> None:
-    axes.set_title(f"{dataset}\n{METRIC_NAMES.get(metric, metric.replace('_', ' '))}")
+    axes.set_title(f"{dataset}\n{metric_name(metric)}")
 
 
 def dot_chart(table: Table, title: str, metrics: Sequence[str], baseline: str = "", columns: int = 4) -> Figure:
@@ -74,13 +61,15 @@ def dot_chart(table: Table, title: str, metrics: Sequence[str], baseline: str = 
                 axes.plot(row.value, variants.index(row.variant), linestyle="", **PAPER)
         if first_of_metric.setdefault(metric, axes) is not axes:
             axes.sharex(first_of_metric[metric])
+        if metric == "effect":
+            axes.axvline(0, color="black", linewidth=0.8)
         axes.autoscale(axis="x")
         axes.grid()
         _name(axes, metric, dataset)
     for axes in grid.flat[len(panels) :]:
         axes.set_axis_off()
     grid[0, 0].set(yticks=range(len(variants)), yticklabels=variants, ylim=(len(variants) - 0.4, -0.6))
-    return _finish(figure, table, title)
+    return finish(figure, table, title)
 
 
 def data_curve(table: Table) -> Figure:
@@ -100,7 +89,7 @@ def data_curve(table: Table) -> Figure:
         axes.set_xticks(curve.x, [f"{100 * share:.0f}" for share in curve.x])
         axes.set_xlabel("% of the training photos")
         _name(axes, metric, dataset)
-    return _finish(figure, table, "Table 4: how much training data?")
+    return finish(figure, table, "Table 4: how much training data?")
 
 
 def learning_curves(table: Table) -> Figure:
@@ -119,7 +108,7 @@ def learning_curves(table: Table) -> Figure:
                 axes.plot(*curve.loc[curve.value.idxmin(), ["x", "value"]], "o", color=colour, label="epoch kept")
         axes.set(title=f"{rows.dataset.iloc[0]}\nloss, {variant}", xlabel="epoch", ylim=(0, None))
     grid[-1].set(title="learning rate", xlabel="epoch", ylim=(0, None))
-    return _finish(figure, table, "Training the matcher, one line for each seed")
+    return finish(figure, table, "Training the matcher, one line for each seed")
 
 
 _grounding = partial(dot_chart, metrics=["accuracy", "mean_iou", "match_accuracy"], baseline="largest box (predicted)")
@@ -143,6 +132,17 @@ CHARTS: dict[str, Callable[..., Figure]] = {
     "cosmos_table4": data_curve,
     "cosmos_table5": partial(_ablation, title="Table 5: against the rivals"),
     "cosmos_table7": partial(_ablation, title="Table 7: which augmentation?"),
+    "captioning_splits": partial(dot_chart, title="A.1: the share of posts that each variant keeps", metrics=["share"]),
+    "captioning_training": captioner_curves,
+    "captioning_table5": partial(dot_chart, title="Table 5: validation loss", metrics=["val_loss"]),
+    "captioning_table1": partial(
+        dot_chart,
+        title="Table 1: captions of Reddit's posts",
+        metrics=["bleu1", "rouge_l", "cider", "semsim"],
+        baseline="constant caption",
+    ),
+    "captioning_flickr": overlap_curves,
+    "captioning_effects": partial(dot_chart, title="Fig. 4: each factor's effect on the rating", metrics=["effect"]),
 }
 
 

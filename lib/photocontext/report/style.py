@@ -6,19 +6,39 @@ from pathlib import Path
 
 import matplotlib.style
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties, findfont, get_font
 
 from photocontext.files import atomic
+from photocontext.stored import Table
 
 BLUE, VERMILION, GREEN, PURPLE, ORANGE, GREY = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#8c8c8c"
+SKY = "#56b4e9"
 
 # A variant takes the colour of the first pattern that it matches.
 FAMILIES = {
-    "control": (r"shuffled|^(random|largest|best available) box|^whole image", GREY),
+    "control": (r"shuffled|^(random|largest|best available) box|^whole image|^(constant|first|nearest|ref)", GREY),
     "text alone": (r"^text alone", ORANGE),
     "best, our own model": (r"^best", GREEN),
     "model without boxes": (r"^(EANN|EmbraceNet|att-RNN|full image|self-attention)", PURPLE),
     "authors' checkpoint": (r"reference IoUs", VERMILION),
+    "pointer-generator": (r"pointer-generator", GREEN),
+    "image-only": (r"^image-only", PURPLE),
+    "text-only": (r"^text-only", ORANGE),
+    "contextual from scratch": (r"from scratch", SKY),
+    "contextual": (r"^contextual", BLUE),
     "ours": (r"", BLUE),
+}
+
+METRIC_NAMES = {
+    "mean_iou": "mean IoU",
+    "mcc": "MCC",
+    "same_box": "both texts choose one box",
+    "share_of_captions": "share of captions",
+    "bleu1": "BLEU-1",
+    "rouge_l": "ROUGE-L",
+    "cider": "CIDEr",
+    "semsim": "SemSim",
+    "val_loss": "validation loss",
 }
 
 
@@ -35,6 +55,28 @@ def family(variant: str) -> tuple[str, str]:
 def footnote(figure: Figure, text: str) -> None:
     """Write small print under a figure."""
     figure.supxlabel(textwrap.fill(text, int(figure.get_figwidth() * 17)), fontsize=7.5, color="#555555")
+
+
+def metric_name(metric: str) -> str:
+    """Return a metric's name as a chart shows it."""
+    return METRIC_NAMES.get(metric, metric.replace("_", " "))
+
+
+def drawable(text: str) -> str:
+    """Return a text with a box in place of each character that the font lacks, such as most emoji."""
+    glyphs = get_font(findfont(FontProperties())).get_charmap()
+    return "".join(each if ord(each) in glyphs else "□" for each in text)
+
+
+def finish(figure: Figure, table: Table, title: str) -> Figure:
+    """Give a chart its title, one legend for all its panels, and its table's label."""
+    legend = {
+        label: mark for axes in figure.axes for mark, label in zip(*axes.get_legend_handles_labels(), strict=True)
+    }
+    figure.legend(legend.values(), legend, loc="outside right upper", fontsize=8)
+    figure.suptitle(title, x=0.01, ha="left", fontweight="bold")
+    footnote(figure, f"{table.about['label']} Bars, where drawn, are 95% intervals over photos.")
+    return figure
 
 
 def save(figure: Figure, stem: Path) -> list[Path]:

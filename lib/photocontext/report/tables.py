@@ -34,9 +34,30 @@ def with_interval(row: pd.Series) -> str:
     return f"{row.value:{sign}.3f} [{row.low:{sign}.3f}, {row.high:{sign}.3f}]"
 
 
-def paper_values(name: str, metric: str, variants: Iterable[str]) -> pd.Series:
+def _on(rows: pd.DataFrame, dataset: str | None) -> pd.DataFrame:
+    """Return the rows whose dataset's name ends so, or all if there are none: "-NE" is in Reddit and in the demo."""
+    kept = rows.dataset.map(lambda name: f" {name}".endswith(f" {dataset}")).astype(bool)
+    return rows[kept] if kept.any() else rows
+
+
+def _paper_columns(
+    name: str, metric: str, variants: pd.Index, dataset: str | None, paired: bool
+) -> dict[str, pd.Series]:
+    """Return the paper's numbers as text: one column, or one for each dataset if it has a variant on several."""
+    numbers = _on(published(name).query("metric == @metric"), dataset)
+    style = "{:+.2f}" if paired else "{:,.0f}" if metric == "count" else "{:.2f}"
+    if name.startswith("captioning") and metric != "count":  # That paper prints more digits.
+        style = "{:+.3g}" if paired else "{:.4g}"
+        variants = variants if paired else variants.union(numbers.variant.unique(), sort=False)
+    several = name.startswith("captioning") and numbers.dataset.nunique() > 1
+    datasets = {f"paper: {each}": each for each in numbers.dataset.unique()} if several else {"paper": dataset}
+    columns = {title: paper_values(name, metric, variants, each).map(style.format) for title, each in datasets.items()}
+    return {title: column for title, column in columns.items() if len(column)}
+
+
+def paper_values(name: str, metric: str, variants: Iterable[str], dataset: str | None = None) -> pd.Series:
     """Return the paper's number for each variant, or difference of two, for which it has one."""
-    numbers = published(name)
+    numbers = _on(published(name), dataset)
     values = numbers[numbers.metric == metric].drop_duplicates("variant").set_index("variant").value
     found = {}
     for variant in variants:
@@ -58,7 +79,7 @@ def side_by_side(
     columns, values, notes = {}, {}, [f"Metric: {metric}. Brackets hold 95% intervals over photos."]
     for title, table in present.items():
         rows = table.means[(table.means.metric == metric) & (table.means.variant.str.contains(MINUS) == paired)]
-        rows = rows[rows.dataset == dataset] if (rows.dataset == dataset).any() else rows
+        rows = _on(rows, dataset)
         first = next(iter(present.values()))
         same_data = table.about["data"] == first.about["data"]
         for shown, part in rows.groupby("dataset", sort=False):
@@ -75,10 +96,8 @@ def side_by_side(
     if not columns:
         return Comparison(pd.DataFrame(), f"No {metric} has been stored in {name}.")
     frame = pd.concat(columns, axis=1, sort=False)
-    if len(paper := paper_values(name, metric, frame.index)):
-        frame.insert(
-            0, "paper", paper.map(("{:+.2f}" if paired else "{:,.0f}" if metric == "count" else "{:.2f}").format)
-        )
+    paper = _paper_columns(name, metric, frame.index, dataset, paired)
+    frame = pd.concat(columns | paper, axis=1, sort=False)[[*paper, *columns]]
     return Comparison(frame.fillna("").rename_axis(None), " ".join(notes))
 
 
@@ -88,6 +107,13 @@ def wide(table: Table, metrics: Sequence[str], datasets: Sequence[str] = ()) -> 
     rows = rows[rows.dataset.isin(datasets)] if rows.dataset.isin(datasets).any() else rows
     frame = rows.pivot_table("value", ["dataset", "variant"], "metric", sort=False).reindex(columns=metrics)
     return Comparison(frame.dropna().rename_axis(columns=None).round(3), table.about["label"])
+
+
+def as_reported(name: str) -> Comparison:
+    """Return one of the papers' tables as printed, with nothing of ours."""
+    numbers = published(name)
+    frame = numbers.pivot_table("value", "variant", "metric", sort=False).rename_axis(index=None, columns=None)
+    return Comparison(frame, f"As reported in {numbers.source.iloc[0]}. Not reproduced here.")
 
 
 def verdict(difference: pd.DataFrame) -> str:

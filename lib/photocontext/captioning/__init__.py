@@ -1,0 +1,1 @@
+"""Contextual image captioning (Nag Chowdhury et al., 2021)."""

@@ -1,0 +1,49 @@
+"""Captions that need no model, and posts with the wrong input. They show what a score is worth."""
+
+from itertools import batched
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.metrics import pairwise_distances_argmin
+
+from photocontext.captioning.splits import english
+from photocontext.captioning.writer import CAPTION_TOKENS, ImageVectors
+
+
+def constant_caption(train: pd.DataFrame) -> str:
+    """Return the training caption most like all the others, weighing words and pairs of them much as CIDEr does."""
+    vectors = TfidfVectorizer(ngram_range=(1, 2), token_pattern=r"\S+").fit_transform(train.caption)
+    return str(train.caption.iloc[np.argmax(vectors @ np.asarray(vectors.mean(axis=0)).ravel())])
+
+
+def first_sentences(posts: pd.DataFrame) -> list[str]:
+    """Return each paragraph's first sentence, no longer than a model's caption may be."""
+    return [next(doc.sents)[:CAPTION_TOKENS].text for doc in english().pipe(posts.paragraph)]
+
+
+def nearest_by_paragraph(train: pd.DataFrame, posts: pd.DataFrame) -> list[str]:
+    """Return the caption of the training post whose paragraph shares most rare words with each post's."""
+    words = TfidfVectorizer(sublinear_tf=True, token_pattern=r"\w+|\S", dtype=np.float32)
+    return _nearest(train, words.fit_transform(train.paragraph), words.transform(posts.paragraph))
+
+
+def nearest_by_photo(train: pd.DataFrame, posts: pd.DataFrame, images: ImageVectors) -> list[str]:
+    """Return the first caption of the training photo that looks most like each post's."""
+    train = train.drop_duplicates("photo")
+    return _nearest(train, images(train.image).astype(np.float32), images(posts.image).astype(np.float32))
+
+
+def _nearest(train: pd.DataFrame, known: Any, asked: Any) -> list[str]:
+    chunks = batched(range(asked.shape[0]), 1000)
+    found = [pairwise_distances_argmin(asked[list(rows)], known, metric="cosine") for rows in chunks]
+    return list(train.caption.iloc[np.concatenate(found)])
+
+
+def shuffled(posts: pd.DataFrame, column: str) -> pd.DataFrame:
+    """Give each post the "image" or the "paragraph" of a random post with another photo."""
+    rng, photos, donors = np.random.default_rng(0), posts.photo.to_numpy(), np.arange(len(posts))
+    while (own := photos[donors] == photos).any():
+        donors[own] = rng.integers(len(posts), size=own.sum())
+    return posts.assign(**{column: posts[column].to_numpy()[donors]})

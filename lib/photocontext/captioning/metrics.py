@@ -1,0 +1,83 @@
+"""Scores of captions against one reference each (§5.1), and how varied the captions are."""
+
+import shutil
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from pycocoevalcap.bleu.bleu_scorer import cook_refs, cook_test
+from pycocoevalcap.cider.cider import Cider
+from pycocoevalcap.rouge.rouge import Rouge
+from pycocoevalcap.spice import get_stanford_models as corenlp
+from pycocoevalcap.spice.spice import Spice
+
+from photocontext.captioning.splits import english
+from photocontext.encoders.words import WordSequences
+
+METRICS = ("bleu1", "rouge_l", "cider", "spice", "semsim")
+OPENING = 3  # words
+
+
+@lru_cache(maxsize=2**16)
+def plain(caption: str) -> str:
+    """Return a caption's words in lower case, without punctuation, split in the Penn Treebank's way.
+
+    COCO's own tokenizer does this in Java, and writes into the install.
+    """
+    return " ".join(
+        token.text for token in english().tokenizer(caption.lower()) if not (token.is_punct or token.is_space)
+    )
+
+
+def spice_obstacle() -> str:
+    """Return why SPICE cannot be computed on this machine, or nothing if it can."""
+    jars = [Path(corenlp.SPICEDIR, corenlp.SPICELIB, f"{corenlp.JAR}{part}.jar") for part in ("", "-models")]
+    if not all(jar.exists() for jar in jars):
+        return "not computed: Stanford CoreNLP 3.6.0 is not installed"
+    return "" if shutil.which("java") else "not computed: Java is not installed"
+
+
+def score(
+    captions: Sequence[str], references: Sequence[str], vectors: Callable[[Sequence[str]], WordSequences]
+) -> pd.DataFrame:
+    """Return each caption's scores. Pass a whole test set: CIDEr weighs a phrase by its rarity among the references.
+
+    BLEU-1 is not a mean over captions, so it comes as the three counts that it is made from.
+    """
+    said, meant = [plain(each) for each in captions], [plain(each) for each in references]
+    coco = [{row: [text] for row, text in enumerate(side)} for side in (meant, said)]
+    cooked = [
+        cook_test(ours, cook_refs([theirs], n=1), "closest", n=1) for ours, theirs in zip(said, meant, strict=True)
+    ]
+    counts = [(each["correct"][0], each["testlen"], each["reflen"]) for each in cooked]
+    scores = pd.DataFrame(counts, columns=["words_right", "words_written", "words_meant"])
+    scores["rouge_l"] = Rouge().compute_score(*coco)[1] * (scores.words_right > 0)  # It scores "" against "" as 1.
+    scores["cider"] = Cider().compute_score(*coco)[1]
+    scores["semsim"] = (_directions(vectors(said)) * _directions(vectors(meant))).sum(axis=1)
+    if not spice_obstacle():
+        scores["spice"] = np.nan_to_num([each["All"]["f"] for each in Spice().compute_score(*coco)[1]])
+    return scores
+
+
+def _directions(texts: WordSequences) -> np.ndarray:
+    """Return each text's mean word vector at unit length, or zeros if it has no known word."""
+    means = np.array([texts[index].mean(axis=0, dtype=np.float32) for index in range(len(texts))])
+    return means / np.linalg.norm(means, axis=1, keepdims=True).clip(1e-9)
+
+
+def openings(captions: Sequence[str]) -> pd.Series:
+    """Return the share of captions that start with each run of three words, commonest first."""
+    return pd.Series([" ".join(plain(each).split()[:OPENING]) for each in captions]).value_counts(normalize=True)
+
+
+def diversity(captions: Sequence[str]) -> dict[str, float]:
+    """Put numbers on Fig. 3. They grow with the test set, so compare them on one set only."""
+    texts = Counter(map(plain, captions))
+    return {
+        "distinct_captions": len(texts) / len(captions),
+        "distinct_words": len({word for text in texts for word in text.split()}),
+        "commonest_opening": openings(captions).iloc[0],
+    }

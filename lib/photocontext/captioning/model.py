@@ -1,0 +1,185 @@
+"""The contextual captioner (§4), its two ablations, and a variant that can copy."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from photocontext.captioning.examples import Batch
+from photocontext.profiles import Layers
+
+VERSION = 1  # Raise it when a change to the captioner, its inputs or its decoding changes a caption.
+END_SLOT, UNKNOWN_SLOT = 0, 1  # The first two outputs.
+DROPOUT = 0.3
+TINY = 1e-12
+
+type State = tuple[Tensor, Tensor]
+
+
+@dataclass(frozen=True)
+class Design:
+    """What a model sees, where its embeddings come from, and whether it can copy from the paragraph."""
+
+    name: str
+    image: bool = True
+    text: bool = True
+    scratch: bool = False
+    copy: bool = False
+
+
+IMAGE_ONLY = Design("image-only", text=False)
+TEXT_ONLY = Design("text-only", image=False)
+CONTEXTUAL = Design("contextual")
+SCRATCH = Design("contextual from scratch", scratch=True)
+POINTER = Design("pointer-generator", copy=True)
+TEXT_POINTER = Design("text-only pointer-generator", image=False, copy=True)
+GRID = (IMAGE_ONLY, TEXT_ONLY, CONTEXTUAL, SCRATCH, POINTER)
+TEXT_GRID = (TEXT_ONLY, TEXT_POINTER)  # for posts without photos
+
+
+class Memory(NamedTuple):
+    """What the decoder may look at: the paragraph's tokens, their states g, and W_g g + b."""
+
+    tokens: Tensor  # (post, token)
+    states: Tensor  # (post, token, dim)
+    keys: Tensor  # (post, token, dim)
+
+
+class BiLSTM(nn.Module):
+    """Two LSTMs, one reading each way. Padding comes last for both, so no word's state depends on it.
+
+    Packed sequences would give the same states, but leave torch's fast path on the CPU.
+    """
+
+    def __init__(self, width: int, hidden: int) -> None:
+        super().__init__()
+        self.rightwards, self.leftwards = (nn.LSTM(width, hidden, batch_first=True) for _ in range(2))
+
+    def forward(self, words: Tensor, is_word: Tensor) -> Tensor:
+        """Return each word's two states side by side, (post, token, 2 × hidden)."""
+        place = torch.arange(words.shape[1], device=words.device)
+        mirror = torch.where(is_word, is_word.sum(dim=1, keepdim=True) - 1 - place, place)[..., None]
+        backwards = self.leftwards(words.take_along_dim(mirror, dim=1))[0].take_along_dim(mirror, dim=1)
+        return torch.cat([self.rightwards(words)[0], backwards], dim=-1)
+
+
+class Attention(nn.Module):
+    """Additive attention: Eq. 1, and Eq. 2 with the softmax and the tanh that it needs."""
+
+    def __init__(self, state_dim: int, query_dim: int, width: int) -> None:
+        super().__init__()
+        self.keys, self.query = nn.Linear(state_dim, width), nn.Linear(query_dim, width, bias=False)
+        self.v = nn.Linear(width, 1, bias=False)
+
+    def forward(self, queries: Tensor, memory: Memory) -> tuple[Tensor, Tensor]:
+        """Return the weighted sum of states, (post, step, dim), and the weights, (post, step, token)."""
+        scores = self.v((memory.keys[:, None] + self.query(queries)[:, :, None]).tanh_()).squeeze(-1)
+        weights = scores.masked_fill(memory.tokens[:, None] == 0, -torch.inf).softmax(dim=-1)
+        return weights @ memory.states, weights
+
+
+class Captioner(nn.Module):
+    """An LSTM that starts from the photo and, at every step, attends to the paragraph.
+
+    `table` holds a vector for each token, frozen unless the design learns from scratch. `outputs` are the tokens
+    that it can write, and a token's slot is its place among them. `images` are the training photos' vectors.
+    """
+
+    outputs: Tensor
+    slots: Tensor
+    image_mean: Tensor
+    image_spread: Tensor
+
+    def __init__(self, design: Design, layers: Layers, table: Tensor, outputs: Sequence[int], images: Tensor) -> None:
+        super().__init__()
+        self.design, width, context = design, table.shape[1], 2 * layers.encoder * design.text
+        self.register_buffer("outputs", torch.tensor(outputs))
+        self.register_buffer("slots", torch.full((len(table),), UNKNOWN_SLOT))
+        self.slots[self.outputs] = torch.arange(len(outputs))
+        if design.scratch:
+            self.table = nn.Parameter(table)
+        else:  # It never changes, so checkpoints do without it.
+            self.register_buffer("table", table, persistent=False)
+        if design.image:
+            self.register_buffer("image_mean", images.mean(dim=0))
+            self.register_buffer("image_spread", (images - self.image_mean).std().clamp(min=TINY))
+            self.image = nn.Sequential(nn.Dropout(DROPOUT), nn.Linear(images.shape[1], width))
+        else:
+            self.start = nn.Parameter(torch.randn(width))
+        if design.text:
+            self.encoder = BiLSTM(width, layers.encoder)
+            self.attention = Attention(context, layers.decoder, layers.attention)
+        if design.copy:
+            self.gate = nn.Linear(layers.decoder + context, 1)
+        self.decoder = nn.LSTM(width, layers.decoder, batch_first=True)
+        self.dense = nn.Sequential(
+            nn.Dropout(DROPOUT),
+            nn.Linear(layers.decoder + context, layers.dense),
+            nn.ReLU(),
+            nn.Linear(layers.dense, len(outputs)),
+        )
+
+    def embed(self, tokens: Tensor) -> Tensor:
+        """Return each token's vector."""
+        return nn.functional.embedding(tokens, self.table)
+
+    def read(self, batch: Batch) -> tuple[Tensor, Memory | None]:
+        """Return the decoder's first input, (post, 1, dim), and the encoded paragraphs."""
+        if self.design.image:
+            first = self.image((batch.image - self.image_mean) / self.image_spread)[:, None]
+        else:
+            first = self.start.expand(len(batch.image), 1, -1)
+        if not self.design.text:
+            return first, None
+        states = self.encoder(self.embed(batch.paragraph), batch.paragraph != 0)
+        return first, Memory(batch.paragraph, states, self.attention.keys(states))
+
+    def look(self, hidden: Tensor, memory: Memory | None) -> tuple[Tensor, Tensor]:
+        """Return each decoder state joined to what it attends to, and the attention's weights."""
+        if memory is None:
+            return hidden, hidden[..., :0]
+        context, weights = self.attention(hidden, memory)
+        return torch.cat([hidden, context], dim=-1), weights
+
+    def teach(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        """Return `look` for every step at once, with the true caption as the words so far."""
+        first, memory = self.read(batch)
+        return self.look(self.decoder(torch.cat([first, self.embed(batch.caption[:, :-1])], dim=1))[0], memory)
+
+    def forward(self, batch: Batch) -> Tensor:
+        """Return each caption token's negative log-likelihood (Eq. 3). One that cannot be written counts as unknown."""
+        joined, weights = self.teach(batch)
+        real = batch.caption != 0
+        slots = self.slots[batch.caption[real]]
+        losses = nn.functional.cross_entropy(self.dense(joined[real]), slots, reduction="none")
+        if not self.design.copy:
+            return losses
+        is_target = batch.paragraph[:, None] == batch.caption[..., None]
+        only_by_copying = (slots == UNKNOWN_SLOT) & is_target.any(dim=-1)[real]
+        gate = self.gate(joined[real]).squeeze(-1).float().sigmoid()
+        written, copied = (-losses).exp() * ~only_by_copying, (weights * is_target).sum(dim=-1)[real]
+        return -(gate * written + (1 - gate) * copied + TINY).log()
+
+    def choices(self, paragraphs: Tensor) -> tuple[Tensor, Tensor]:
+        """Return the tokens that each post can be given, and the slot among them of each of its paragraph's.
+
+        A model that copies gets one more slot for each place in the paragraph, used by tokens that it cannot write.
+        """
+        tokens = self.outputs.expand(len(paragraphs), -1)
+        if not self.design.copy:
+            return tokens, paragraphs[:, :0]
+        first_place = (paragraphs[:, None] == paragraphs[..., None]).byte().argmax(dim=-1)
+        slots = self.slots[paragraphs]
+        is_extra = self.outputs[slots] != paragraphs
+        return torch.cat([tokens, paragraphs], dim=1), torch.where(is_extra, len(self.outputs) + first_place, slots)
+
+    def next_token(self, hidden: Tensor, memory: Memory | None, slots: Tensor) -> Tensor:
+        """Return the log-probability of each of `choices`, (post, hypothesis, slot)."""
+        joined, weights = self.look(hidden, memory)
+        if not self.design.copy:
+            return self.dense(joined).log_softmax(dim=-1)
+        gate = self.gate(joined).sigmoid()
+        written = nn.functional.pad(gate * self.dense(joined).softmax(dim=-1), (0, slots.shape[1]))
+        return written.scatter_add_(-1, slots[:, None].expand_as(weights), (1 - gate) * weights).log()
