@@ -1,3 +1,7 @@
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import settings
@@ -40,3 +44,40 @@ def planted():
         return corpus, np.tile(grid_cells(2), (photos, 1))
 
     return make
+
+
+@pytest.fixture(scope="session")
+def local_weights(tmp_path_factory):
+    """A folder with a local copy of each of the papers' models."""
+    import local_models
+
+    folder = tmp_path_factory.mktemp("weights")
+    local_models.write_mask_rcnn(folder / "model_final.pkl")
+    local_models.write_use(folder / "use")
+    local_models.write_resnet152(folder / "resnet152.pth")
+    return folder
+
+
+@pytest.fixture
+def server():
+    """Serves `server.files` on loopback. A list gives one answer for each request: bytes, a status, or "cut"."""
+    files, asked = {}, []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            asked.append(self.path)
+            answer = files.get(self.path, 404)
+            answer = answer.pop(0) if isinstance(answer, list) else answer
+            self.send_response(answer if isinstance(answer, int) else 200)
+            body = answer if isinstance(answer, bytes) else b""
+            self.send_header("Content-Length", str(len(body) + 99 * (answer == "cut")))
+            self.end_headers()
+            self.wfile.write(body)
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as running:
+        threading.Thread(target=running.serve_forever, daemon=True).start()
+        yield SimpleNamespace(url=f"http://127.0.0.1:{running.server_port}", files=files, asked=asked)
+        running.shutdown()

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch import nn
 
+from photocontext.benchmark.captioning import token_by_token
 from photocontext.captioning import model as designs
 from photocontext.captioning.decoding import beam_search, greedy
 from photocontext.captioning.examples import Examples
@@ -48,6 +49,22 @@ def test_padding_changes_no_loss_and_no_caption(design):
     torch.testing.assert_close(model(together), torch.cat([model(each) for each in alone]))
     for decode in (lambda batch: greedy(model, batch, 6), lambda batch: beam_search(model, batch, 6, 3)):
         assert words(decode(together)) == [words(decode(each))[0] for each in alone]
+
+
+def test_all_steps_at_once_equal_a_loop_over_tokens():
+    model, batch = tiny(designs.CONTEXTUAL), examples().batch(range(12))
+    torch.testing.assert_close(model(batch), token_by_token(model, batch))
+
+
+@every_design
+def test_a_model_trains_in_mixed_precision(design, monkeypatch):
+    monkeypatch.setattr(torch.backends.mkldnn, "enabled", False)  # Its half-precision LSTM needs a recent processor.
+    model, batch = tiny(design).requires_grad_(), examples().batch(range(12))
+    with torch.autocast("cpu", torch.bfloat16):
+        loss = model(batch).mean()
+    loss.backward()
+    assert loss.item() == pytest.approx(model(batch).mean().item(), rel=0.05)
+    assert all(weights.grad.isfinite().all() for weights in model.parameters())
 
 
 def test_the_bilstm_equals_torchs_own_on_packed_sequences():

@@ -4,8 +4,10 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
-from PIL import Image
+from bs4 import BeautifulSoup
+from PIL import Image, ImageOps
 from skimage import data
 
 from photocontext import cli
@@ -45,7 +47,7 @@ def test_check_answers_each_row_in_order_and_goes_on_after_a_bad_one(photocontex
     (tmp_path / "broken.jpg").write_text("not a photo")
     rows = [("both.jpg", *SAME), ("broken.jpg", *SAME), ("blank.png", *CONFLICT), ("both.jpg", SAME[0], "")]
     (tmp_path / "pairs.csv").write_text("\n".join(map(";".join, [("Image", "Caption 1", "Caption 2"), *rows])))
-    status, out = photocontext("check", "--pairs", "pairs.csv", "--json")
+    status, out = photocontext("check", "--pairs", "pairs.csv", "--json", "--method", "cosmos")
     same, broken, blank, empty = map(json.loads, out.splitlines())
     assert "2 of 4 rows" in status
     assert set(same) == {"out_of_context", "score", "method", "reasons", "iou", "similarity", "box1", "box2"}
@@ -54,6 +56,32 @@ def test_check_answers_each_row_in_order_and_goes_on_after_a_bad_one(photocontex
     assert blank["box1"] == blank["box2"] == [0, 0, 50, 30]
     assert "cannot be read as a photo" in broken["error"]
     assert "caption2 is empty" in empty["error"]
+
+
+def test_best_lets_the_photo_decide_in_either_order_and_reports_captions_as_text(photocontext, photo, tmp_path):
+    ImageOps.mirror(Image.open(photo)).save(tmp_path / "mirrored.jpg")
+    captions = ["This cat was rescued from a fire in Lisbon.", "The one on the left won a beauty contest in Oslo."]
+    marked_up = ['A cat <script>alert("x")</script> & {{ 7 }}'] * 2
+    rows = [
+        ("mirrored.jpg", *captions),
+        ("both.jpg", *captions),
+        ("both.jpg", *captions[::-1]),
+        ("both.jpg", *marked_up),
+    ]
+    pd.DataFrame([*rows, ("<i>absent", *SAME)], columns=["image", "caption1", "caption2"]).to_csv(tmp_path / "p.csv")
+    status, out = photocontext("check", "--pairs", "p.csv", "--json", "--report", "report.html")
+    fair, flagged, turned, same, _ = map(json.loads, out.splitlines())
+    assert "1 of 5 rows" in status
+    assert [each["out_of_context"] for each in (fair, flagged, turned, same)] == [False, True, True, False]
+    assert (flagged["method"], flagged["score"], flagged["box1"]) == ("best", turned["score"], turned["box2"])
+    assert iou(np.array(flagged["box1"]), CAT) > 0.5
+    assert "They name different places: Lisbon against Oslo." in flagged["reasons"]
+    page = BeautifulSoup((tmp_path / "report.html").read_text(encoding="utf-8"), "html.parser")
+    assert [each.text[:3] for each in page.select("article h2")] == ["Out", "Out", "Not", "Not"]
+    assert len(page.select(".box")) == 8
+    assert not page.select("script, i, link, img:not([src^=data])")
+    for text in (marked_up[0], "<i>absent", "cannot tell which of them is true", "was wrong on"):
+        assert text in page.text
 
 
 def test_check_plots_captions_that_look_like_mathematics(photocontext, photo, tmp_path):
@@ -87,6 +115,8 @@ def test_ground_finds_each_thing_in_the_photo_as_a_viewer_shows_it(photocontext,
         (["check", "absent.jpg", "a", "b"], "no photo at absent.jpg"),
         (["check", "both.jpg", "a"], "Give either"),
         (["check", "both.jpg", "a", "b", "--plot", "both.jpg"], "would write over the photo"),
+        (["check", "both.jpg", "a", "b", "--report", "both.jpg"], "End it in .html"),
+        (["data", "--download", "everything"], 'no dataset "everything"'),
         (["ground", "--phrases", "absent.csv"], "absent.csv cannot be read"),
     ],
 )
@@ -98,7 +128,7 @@ def test_bad_input_gets_one_message(photocontext, photo, arguments, message):
 
 def test_an_unreachable_model_gets_one_message(photo, tmp_path):
     offline = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path / "empty")}
-    command = [sys.executable, "-c", "from photocontext.cli import main; main()", "check", str(photo), *SAME]
+    command = [sys.executable, "-c", "from photocontext.cli import main; main()", "ground", str(photo), "a cat"]
     done = subprocess.run(command, env=offline, capture_output=True, text=True)
     assert done.returncode == 1
     assert done.stderr.startswith("The model facebook/detr-resnet-50 could not be downloaded.")

@@ -1,7 +1,11 @@
 """What is committed agrees with the code and with itself."""
 
+import json
+
 import nbformat
 import pytest
+import yaml
+from PIL import Image
 
 from photocontext import provenance
 from photocontext.cosmos.checkpoints import load_head
@@ -9,18 +13,23 @@ from photocontext.encoders.standard import Encoders
 from photocontext.folders import BUNDLED, recorded_results
 from photocontext.plan import NOTEBOOKS
 from photocontext.profiles import PROFILES
+from photocontext.report.charts import CHARTS
+from photocontext.report.claims import claims
 from photocontext.report.headline import headline
 from photocontext.report.tables import orderings
 from photocontext.stored import load_tables, published
+from photocontext.study import Study
 
+ENVIRONMENTS = ("environment.yml", "environment-linux-64.lock.yml")
 RECORDED = load_tables(recorded_results("laptop"))
 
 
 @pytest.mark.parametrize("profile", ["laptop", "demo"])
 def test_every_table_is_recorded_and_none_is_stale(profile):
-    tables, current = load_tables(recorded_results(profile)), provenance.recipe(PROFILES[profile], Encoders())
+    tables, study = load_tables(recorded_results(profile)), Study(profile)
     assert set(tables) == {name for notebook in NOTEBOOKS for name in notebook.tables}
-    assert {name: provenance.changed(table.about, current) for name, table in tables.items()} == {n: [] for n in tables}
+    for name, table in tables.items():
+        assert not provenance.changed(table.about, provenance.recipe(study.profile, study.encoders, name)), name
 
 
 def test_a_changed_setting_makes_a_result_stale():
@@ -39,7 +48,41 @@ def test_every_number_of_the_paper_has_one_of_ours_beside_it():
     for name, table in RECORDED.items():
         ours = set(zip(table.rows.variant, table.rows.metric, strict=True))
         paper = published(name)
+        if name in {"captioning_table1", "captioning_table5"}:  # `laptop` has neither Reddit's photos nor CoreNLP.
+            paper = paper[(paper.variant == "text-only") & (paper.metric != "spice")]
         assert set(zip(paper.variant, paper.metric, strict=True)) <= ours, name
+
+
+def test_the_shipped_checker_is_laptops_and_auto_did_better_on_dev():
+    made_with = json.loads((BUNDLED / "data/models/checker.json").read_text())["made_with"]
+    assert not provenance.changed(made_with, provenance.recipe(PROFILES["laptop"], Encoders()))
+    dev = (
+        RECORDED["cosmos_best"]
+        .means.query("dataset == 'COSMOS dev part' and metric == 'accuracy'")
+        .set_index("variant")
+    )
+    assert dev.value["best"] > dev.value["faithful rule"]
+
+
+def test_each_committed_chart_was_drawn_from_the_recorded_numbers():
+    for name in RECORDED.keys() & CHARTS.keys():
+        stem = BUNDLED / "figures" / "laptop" / name
+        assert Image.open(stem.with_suffix(".png")).info["Source"] == RECORDED[name].digest, name
+        assert RECORDED[name].digest.encode() in stem.with_suffix(".pdf").read_bytes(), name
+
+
+def test_the_readmes_verdicts_are_the_recorded_ones():
+    readme = (BUNDLED / "README.md").read_text(encoding="utf-8")
+    for (_, claim), cells in claims(RECORDED).frame.iterrows():
+        assert f"| {claim} | {' | '.join(cells)} |" in readme
+
+
+def test_the_lock_file_meets_the_environment():
+    wanted, locked = (yaml.safe_load((BUNDLED / name).read_text())["dependencies"] for name in ENVIRONMENTS)
+    versions = dict(each.split("=")[:2] for each in locked[:-1])
+    assert locked[-1] == wanted[-1]
+    for name, *version in (each.split("<")[0].split("=") for each in wanted[:-1]):
+        assert versions[name.lower()].startswith("".join(version[:1])), name
 
 
 def test_the_readmes_table_is_the_recorded_one():

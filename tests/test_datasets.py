@@ -3,6 +3,7 @@ import pickle
 import zipfile
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from photocontext.datasets import cosmos, flickr8k, flickr_entities, refcoco
@@ -150,3 +151,33 @@ def test_the_demo_world_is_seeded_and_clean_and_tests_on_new_wording(tmp_path):
     assert not set(data.captions("train").rows.text) & set(data.caption_tests()[0].rows.text)
     assert set(data.report()["left out or mended"]) == {"nothing"}
     assert all(name.startswith("demo ") for name in data.read)
+
+
+@pytest.mark.parametrize("name", ["test_data.csv", "test_data.tsv", "test_data.xlsx"])
+def test_cosmos_pairs_saved_from_a_spreadsheet_equal_the_published_file(tmp_path, make_photo, name):
+    make_photo("test/0.jpg"), make_photo("test/1.jpg")
+    rows = [
+        {"img_local_path": f"test/{n}.jpg", "caption1": "a; b", "caption2": "é", "context_label": n}
+        | {"bert_base_score": "0.25", "maskrcnn_bboxes": [[1, 2, 30, 15]]}
+        for n in range(2)
+    ]
+    write_cosmos(tmp_path, "test", json.dumps(rows))
+    expected = cosmos.read_pairs(tmp_path).digest()
+    (tmp_path / "annotations/test_data.json").unlink()
+    header = [
+        "Img Local Path",
+        "Caption 1",
+        " CAPTION2",
+        "Context label",
+        "BERT base score",
+        "maskrcnn bboxes",
+        "notes",
+    ]
+    sheet = pd.DataFrame([["My labels"], [], header, *([*map(str, row.values()), "x"] for row in rows), []])
+    if name.endswith("xlsx"):
+        sheet.to_excel(tmp_path / "annotations" / name, header=False, index=False)
+    else:
+        options = {"sep": ";" if "csv" in name else "\t", "encoding": "utf-8-sig", "lineterminator": "\r\n"}
+        sheet.replace("0.25", "0,25").to_csv(tmp_path / "annotations" / name, header=False, index=False, **options)
+    assert cosmos.read_pairs(tmp_path).digest() == expected
+    assert cosmos.read_labelled_pairs(tmp_path / "annotations" / name, tmp_path).digest() == expected

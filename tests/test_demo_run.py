@@ -6,14 +6,16 @@ import sys
 import pytest
 
 from photocontext.folders import workspace
+from photocontext.plan import NOTEBOOKS
 from photocontext.stored import load_table
 
 pytestmark = pytest.mark.after_demo
 RUN = workspace() / "runs" / "demo"
 
 
-def value(table, variant, metric):
-    return load_table(RUN / "results", table).means.query("variant == @variant and metric == @metric").value.item()
+def value(table, variant, metric, dataset=""):
+    rows = load_table(RUN / "results", table).means.query("variant == @variant and metric == @metric")
+    return rows.value[rows.dataset.str.endswith(dataset)].item()
 
 
 def test_the_matcher_beats_chance_on_new_wording():
@@ -26,6 +28,28 @@ def test_the_matcher_beats_chance_on_new_wording():
 def test_grounding_beats_the_largest_box_by_reading_the_phrase(table, model, boxes):
     assert value(table, model, "accuracy") > value(table, f"largest box ({boxes})", "accuracy")
     assert value(table, model, "accuracy") > value(table, f"{model}, shuffled phrases", "accuracy") + 0.2
+
+
+def test_the_audit_finds_the_planted_shortcut_and_not_one_that_is_absent():
+    assert value("cosmos_audit", "learnt: source site", "accuracy") > 0.85
+    assert value("cosmos_audit", "learnt: file type", "accuracy") < 0.6
+
+
+def test_best_gets_the_pairs_that_only_the_photo_decides():
+    assert value("cosmos_best", "text alone", "accuracy", "decides") == 0.5
+    assert value("cosmos_best", "best", "accuracy", "decides") == 1
+
+
+@pytest.mark.parametrize("model", ["contextual", "pointer-generator"])
+@pytest.mark.parametrize("other", ["constant caption", "{}, shuffled photos", "{}, shuffled paragraphs"])
+def test_a_captioner_uses_both_the_photo_and_the_paragraph(model, other):
+    assert value("captioning_flickr", f"{model} minus {other.format(model)}", "cider", "even mix") > 0.5
+
+
+def test_the_report_holds_every_notebook_and_table():
+    page = (RUN / "report.html").read_text(encoding="utf-8")
+    assert all(f'<section id="{notebook.name}">' in page for notebook in NOTEBOOKS)
+    assert all(f"<b>{table}</b>" in page for notebook in NOTEBOOKS for table in notebook.tables)
 
 
 def test_a_runs_figures_include_its_pictures(tmp_path):

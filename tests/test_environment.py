@@ -2,8 +2,11 @@ import subprocess
 import sys
 import zipfile
 
-from photocontext.folders import BUNDLED
+from photocontext.folders import BUNDLED, recorded_results
 from photocontext.plan import NOTEBOOKS
+from photocontext.report.charts import chart
+from photocontext.report.style import save
+from photocontext.stored import load_table
 
 
 def test_the_environments_packages_import_together():
@@ -20,18 +23,24 @@ def test_a_wheel_carries_notebooks_results_and_heads_and_draws_figures_without_t
         wheel.extractall(tmp_path / "site")
     bundled = tmp_path / "site" / "photocontext" / "bundled"
     assert all((bundled / "notebooks" / each.path.name).exists() for each in NOTEBOOKS)
-    assert {path.stem for path in bundled.glob("data/models/*.safetensors")} == {"matcher", "grounder"}
+    assert {path.stem for path in bundled.glob("data/models/*")} == {"matcher", "grounder", "checker", "README"}
 
     code = """
 import sys; sys.path.insert(0, "site"); sys.modules["torch"] = None
 from photocontext import cli, folders
 assert folders.INSTALLED
 sys.argv = ["photocontext", "figures"]; cli.main()"""
-    done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)
+    installed = set((tmp_path / "site").rglob("*"))
+    done = subprocess.run([sys.executable, "-B", "-c", code], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
+    assert set((tmp_path / "site").rglob("*")) == installed
     drawn, committed = tmp_path / "figures" / "laptop", BUNDLED / "figures" / "laptop"
     assert {path.name for path in drawn.iterdir()} == {path.name for path in committed.iterdir()}
     assert all(path.read_text() == (committed / path.name).read_text() for path in drawn.glob("*.tex"))
+    for name in ("cosmos_audit", "captioning_flickr"):  # Drawn again, in this other process: the same bytes.
+        table = load_table(recorded_results("laptop"), name)
+        for path in save(chart(table), tmp_path / name, table.digest):
+            assert path.read_bytes() == (drawn / path.name).read_bytes()
 
 
 def test_make_says_how_to_get_conda(tmp_path):

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from photocontext import processes
 from photocontext.files import atomic, fingerprint
 
 log = logging.getLogger(__name__)
@@ -34,23 +35,29 @@ class Cache:
         compute: Callable[[Sequence[Item]], Sequence[np.ndarray]],
         shard_size: int | None = None,
     ) -> list[np.ndarray]:
-        """Return one read-only 2-D array per item, computing only those whose key is not stored yet."""
+        """Return one read-only 2-D array per item, computing only those whose key is not stored yet.
+
+        Several processes that make the same call take every nth shard each.
+        """
         folder = self.folder(stage, settings)
         stored: dict[str, np.ndarray] = {}
-        for shard in sorted(folder.glob("*.arrow")):
+        for shard in processes.as_first_sees(sorted(folder.glob("*.arrow"))):
             try:
                 stored |= _read_shard(shard)
             except (pa.ArrowInvalid, OSError):
                 log.warning("The cache shard %s is damaged and will be computed again.", shard)
                 shard.unlink(missing_ok=True)
         missing = {key: item for key, item in zip(keys, items, strict=True) if key not in stored}
-        done = 0
-        for batch in batched(missing, shard_size or self.shard_size):
-            shard = folder / f"{fingerprint(batch)}.arrow"
-            _write_shard(shard, batch, compute([missing[key] for key in batch]))
+        batches = batched(missing, shard_size or self.shard_size)
+        shards = [(folder / f"{fingerprint(batch)}.arrow", batch) for batch in batches]
+        processes.wait_for_all()  # Or a quick process could mend a shard that a slow one has yet to find damaged.
+        for number, (shard, batch) in list(enumerate(shards, 1))[processes.rank() :: processes.count()]:
+            if not shard.exists():  # Another run on this cache may have got there first.
+                _write_shard(shard, batch, compute([missing[key] for key in batch]))
+            log.info("%s: shard %d of %d", stage, number, len(shards))
+        processes.wait_for_all()
+        for shard, _ in shards:
             stored |= _read_shard(shard)
-            done += len(batch)
-            log.info("%s: %d of %d", stage, done, len(missing))
         return [stored[key] for key in keys]
 
 

@@ -2,6 +2,7 @@
 
 import json
 import sys
+import textwrap
 from collections.abc import Callable, Iterable, Sequence
 from enum import StrEnum
 from pathlib import Path
@@ -25,6 +26,9 @@ app = typer.Typer(
 )
 
 DataFolder = Annotated[Path | None, Option("--data", metavar="DIR", help="The datasets' folder. Default: datasets/.")]
+CacheFolder = Annotated[Path | None, Option(metavar="DIR", help="Default: in the user's cache folder.")]
+Notebooks = Annotated[list[str] | None, Argument(help="Numbers or names. Default: all.")]
+ProfileName = Annotated[str, Option(help="demo, laptop or paper.")]
 Images = Annotated[Path | None, Option(metavar="DIR", help="Where image paths start. Default: the file's folder.")]
 AsJson = Annotated[bool, Option("--json", help="Print one line of JSON for each row, and nothing else.")]
 Plot = Annotated[Path | None, Option(metavar="FILE", help="Draw the boxes on the photo, as .png, .pdf, .jpg or .svg.")]
@@ -36,15 +40,16 @@ class Method(StrEnum):
 
     auto = "auto"
     cosmos = "cosmos"
+    best = "best"
 
 
 @app.command()
 def run(
-    notebooks: Annotated[list[str] | None, Argument(help="Numbers or names. Default: all.")] = None,
-    profile: Annotated[str, Option(help="demo, laptop or paper.")] = "demo",
+    notebooks: Notebooks = None,
+    profile: ProfileName = "demo",
     data: DataFolder = None,
     out: Annotated[Path | None, Option(metavar="DIR", help="The run's folder. Default: runs/PROFILE/.")] = None,
-    cache: Annotated[Path | None, Option(metavar="DIR", help="Default: in the user's cache folder.")] = None,
+    cache: CacheFolder = None,
     record: Annotated[bool, Option("--record", help="Also copy the results to data/results/PROFILE/.")] = False,
 ) -> None:
     """Run the study's notebooks. A stopped run resumes where it was."""
@@ -54,13 +59,48 @@ def run(
     runner.run(Study(profile, data, out, cache), notebooks or [], record, typer.echo)
 
 
+@app.command()
+def prepare(
+    notebooks: Notebooks = None, profile: ProfileName = "demo", data: DataFolder = None, cache: CacheFolder = None
+) -> None:
+    """Fill the cache for a later run. Under torchrun or accelerate launch, the processes share the work."""
+    from photocontext.prepare import prepare as fill_cache
+    from photocontext.study import Study
+
+    fill_cache(Study(profile, data, None, cache), notebooks or [], typer.echo)
+
+
+@app.command()
+def benchmark(
+    photos: Annotated[
+        int, Option(min=64, help="Photos in the memory test. Each takes 45 kB of scratch disk.")
+    ] = 200_000,
+) -> None:
+    """Measure each fast path beside the slow way, on generated data, and print a table."""
+    from photocontext.benchmark.table import table
+
+    for line in table(photos):
+        typer.echo(line)
+
+
 @app.command("data")
-def list_data(data: DataFolder = None) -> None:
+def list_data(
+    data: DataFolder = None,
+    download: Annotated[
+        str | None, Option(metavar="NAME", help="Show a dataset's terms, then fetch and unpack it.")
+    ] = None,
+) -> None:
     """Say which datasets are present, which are missing and how to get them."""
     from photocontext.datasets.catalogue import SOURCES
     from photocontext.profiles import PROFILES, ROLES
 
     root = (data or workspace() / "datasets").resolve()
+    if download:
+        from photocontext.datasets import downloads
+        from photocontext.progress import show_progress
+
+        show_progress()
+        return downloads.download(download, root, typer.echo)
     typer.echo(f"Datasets in {root} (the demo profile needs none):")
     for name, source in SOURCES.items():
         users = [p.name for p in PROFILES.values() if not p.is_demo and any(name in p.sources(r) for r in ROLES)]
@@ -68,6 +108,9 @@ def list_data(data: DataFolder = None) -> None:
         typer.echo(f"{'missing' if missing else 'present'}  {source.title} (for {' and '.join(users)})")
         if missing:
             typer.echo(f"         Lacks {', '.join(missing)}\n         {source.how_to_get}")
+            if source.archives:
+                typer.echo(f"         Or: photocontext data --download {name}")
+    return None
 
 
 @app.command()
@@ -95,9 +138,10 @@ def check(
     caption2: Annotated[str | None, Argument(metavar="CAPTION2", show_default=False)] = None,
     pairs: Annotated[Path | None, Option(metavar="FILE", help="A table of image, caption1, caption2.")] = None,
     images: Images = None,
-    method: Annotated[Method, Option(help="auto is cosmos, the paper's rule.")] = Method.auto,
+    method: Annotated[Method, Option(help="cosmos is the paper's rule. auto is best, our own.")] = Method.auto,
     as_json: AsJson = False,
     plot: Plot = None,
+    report: Annotated[Path | None, Option(metavar="FILE.html", help="Write one page, most suspicious first.")] = None,
 ) -> None:
     """Say whether two captions of one photo conflict. It cannot say which of them is true."""
     from photocontext.datasets.requests import make_request, read_requests
@@ -109,14 +153,25 @@ def check(
     else:
         raise StudyError("Give either PHOTO CAPTION1 CAPTION2 [--plot FILE], or --pairs FILE [--images DIR].")
     _check_plot(plot, photo)
+    if report and (report.suffix.lower() not in {".html", ".htm"} or report.is_dir()):
+        raise StudyError(f"--report writes a web page, and {report} is not a name for one. End it in .html.")
     from photocontext.cosmos import answers
+    from photocontext.cosmos.reasons import caveat
+    from photocontext.report.check_page import write_check_page
 
     def verdict(answer: dict[str, Any]) -> str:
         return "out of context" if answer["out_of_context"] else "not out of context"
 
-    found = _report(requests, answers.check(requests), as_json, lambda _, a: f"{verdict(a)}. {' '.join(a['reasons'])}")
+    chosen = (Method.best if method == Method.auto else method).value
+    found = _report(
+        requests, answers.check(requests, chosen), as_json, lambda _, a: f"{verdict(a)}. {' '.join(a['reasons'])}"
+    )
+    typer.echo(caveat(chosen), err=as_json)
+    if report:
+        write_check_page(report, requests, found, caveat(chosen))
+    _fail_if_unread(found)
     if plot:
-        title = "\n".join([verdict(found[0]).capitalize(), *found[0]["reasons"]])
+        title = "\n".join([verdict(found[0]).capitalize(), *(textwrap.fill(each, 75) for each in found[0]["reasons"])])
         _draw(plot, requests[0], requests[0].texts, [found[0]["box1"], found[0]["box2"]], title)
 
 
@@ -145,6 +200,7 @@ def ground(
         return f"{request.texts[0]!r} is at {answer['box']} (score {answer['score']:.2f})"
 
     found = _report(requests, answers.ground(requests), as_json, in_words)
+    _fail_if_unread(found)
     if plot:
         _draw(plot, requests[0], [each.texts[0] for each in requests], [each["box"] for each in found])
 
@@ -155,7 +211,7 @@ def _report(
     as_json: bool,
     in_words: Callable[["Request", dict[str, Any]], str],
 ) -> list[dict[str, Any]]:
-    """Print each answer as it comes, and end with status 1 if any row could not be read."""
+    """Print each answer as it comes."""
     found = []
     for request, answer in zip(requests, answers, strict=True):
         found.append(answer)
@@ -163,9 +219,12 @@ def _report(
             typer.echo(json.dumps(answer))
         else:
             typer.echo(f"error: {request.error}" if request.error else f"{request.photo}: {in_words(request, answer)}")
+    return found
+
+
+def _fail_if_unread(found: Sequence[dict[str, Any]]) -> None:
     if errors := sum("error" in answer for answer in found):
         raise StudyError(f"{errors} of {len(found)} rows could not be read. Their lines above say why.")
-    return found
 
 
 def _check_plot(plot: Path | None, photo: Path | None) -> None:

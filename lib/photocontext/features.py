@@ -1,6 +1,6 @@
 """The frozen encoders, run through the cache: each sees an input once."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from itertools import batched
@@ -11,18 +11,23 @@ import numpy as np
 
 from photocontext.boxes import Boxes
 from photocontext.cache import Cache
+from photocontext.devices import device, half_on_gpu
 from photocontext.encoders.detector import Detections, Detector
 from photocontext.encoders.entailment import EntailmentModel
 from photocontext.encoders.images import ImageEncoder
+from photocontext.encoders.joint import JointEncoder
+from photocontext.encoders.mask_rcnn import MaskRcnnDetector
 from photocontext.encoders.patches import PatchEncoder
 from photocontext.encoders.pixels import PHOTOS_PER_BATCH, PLAIN, View
-from photocontext.encoders.regions import RegionEncoder
-from photocontext.encoders.sentences import SentenceEncoder, SimilarityModel
+from photocontext.encoders.regions import RegionVectors
+from photocontext.encoders.sentences import CosineSimilarity, SentenceEncoder, SimilarityModel
 from photocontext.encoders.subjects import Subject, SubjectFinder
+from photocontext.encoders.topics import TopicFinder
+from photocontext.encoders.universal import UniversalEncoder
 from photocontext.encoders.words import WordSequences, WordVectors, split_words
 from photocontext.entities import LABELS, Entity, Tagger, with_hypernyms
-from photocontext.files import file_digest, fingerprint
-from photocontext.photos import square_pixels
+from photocontext.files import file_digest, file_digests, fingerprint, in_threads
+from photocontext.photos import shaped_pixels, square_pixels
 
 # Raise a stage's version when its code changes what it computes.
 VERSIONS = {
@@ -36,6 +41,9 @@ VERSIONS = {
     "words": 1,
     "similarity": 1,
     "images": 1,
+    "topics": 1,
+    "joint_photos": 1,
+    "joint_texts": 1,
     "entailment": 1,
 }
 TEXTS_PER_SHARD = 4096
@@ -43,6 +51,13 @@ TEXTS_PER_SHARD = 4096
 
 def _settings(stage: str, encoder: Any, **more: object) -> dict[str, object]:
     return {"version": VERSIONS[stage], "encoder": asdict(encoder), **more}
+
+
+def _decoded(encoder: Any, paths: Sequence[Path]) -> Iterator[list[np.ndarray]]:
+    """Yield a shard's photos batch by batch. Threads decode the later ones while the encoder works."""
+    pixels = shaped_pixels if getattr(encoder, "keeps_shape", False) else square_pixels
+    size = PHOTOS_PER_BATCH * (1 if device().type == "cpu" else 4)
+    yield from map(list, batched(in_threads(lambda path: pixels(path, encoder.size), paths), size))
 
 
 @dataclass(frozen=True)
@@ -55,39 +70,42 @@ class Features:
         self, stage: str, encoder: Any, encode: Callable[[list[np.ndarray]], list[np.ndarray]], photos: Iterable[Path]
     ) -> list[np.ndarray]:
         def compute(paths: Sequence[Path]) -> list[np.ndarray]:
-            batches = batched(paths, PHOTOS_PER_BATCH)
-            return [out for batch in batches for out in encode([square_pixels(path, encoder.size) for path in batch])]
+            return [out for batch in _decoded(encoder, paths) for out in encode(batch)]
 
         paths = list(photos)
-        return self.cache.arrays(stage, _settings(stage, encoder), paths, [file_digest(p) for p in paths], compute)
+        with half_on_gpu():
+            return self.cache.arrays(stage, _settings(stage, encoder), paths, file_digests(paths), compute)
 
     def _of_texts(self, stage: str, encoder: Any, texts: Iterable[str], **more: object) -> list[np.ndarray]:
         texts = list(texts)
         keys = [fingerprint(text) for text in texts]
         return self.cache.arrays(stage, _settings(stage, encoder, **more), texts, keys, encoder, TEXTS_PER_SHARD)
 
-    def detections(self, detector: Detector, photos: Iterable[Path]) -> list[Detections]:
+    def detections(self, detector: Detector | MaskRcnnDetector, photos: Iterable[Path]) -> list[Detections]:
         """Return all of the detector's guesses for each photo."""
         found = self._of_photos("detections", detector, detector, photos)
         return [Detections(rows[:, :4], rows[:, 4], rows[:, 5].astype(int)) for rows in found]
 
     def regions(
-        self, encoder: RegionEncoder, photos: Iterable[Path], boxes: Iterable[Boxes], view: View = PLAIN
+        self, encoder: RegionVectors, photos: Iterable[Path], boxes: Iterable[Boxes], view: View = PLAIN
     ) -> list[np.ndarray]:
         """Return for each photo a vector per box and, last, one for the whole image."""
 
         def compute(items: Sequence[tuple[Path, Boxes]]) -> list[np.ndarray]:
-            vectors = []
-            for batch in batched(items, PHOTOS_PER_BATCH):
-                seen = [view.apply(square_pixels(p, encoder.size), b, int(file_digest(p)[:8], 16)) for p, b in batch]
+            vectors: list[np.ndarray] = []
+            for batch in _decoded(encoder, [path for path, _ in items]):
+                its = zip(batch, items[len(vectors) :], strict=False)
+                seen = [view.apply(pixels, b, int(file_digest(p)[:8], 16)) for pixels, (p, b) in its]
                 vectors += encoder([pixels for pixels, _ in seen], [moved for _, moved in seen])
             return vectors
 
         items = list(zip(photos, boxes, strict=True))
-        keys = [fingerprint(file_digest(path), each.tolist()) for path, each in items]
-        return self.cache.arrays("regions", _settings("regions", encoder, view=asdict(view)), items, keys, compute)
+        digests = file_digests([path for path, _ in items])
+        keys = [fingerprint(digest, each.tolist()) for digest, (_, each) in zip(digests, items, strict=True)]
+        with half_on_gpu():
+            return self.cache.arrays("regions", _settings("regions", encoder, view=asdict(view)), items, keys, compute)
 
-    def grids(self, encoder: RegionEncoder, photos: Iterable[Path]) -> list[np.ndarray]:
+    def grids(self, encoder: RegionVectors, photos: Iterable[Path]) -> list[np.ndarray]:
         """Return each photo's 49 grid cells."""
         return self._of_photos("grids", encoder, encoder.grids, photos)
 
@@ -109,7 +127,7 @@ class Features:
         texts = list(texts)
         return [with_hypernyms(text, found) for text, found in zip(texts, self.entities(tagger, texts), strict=True)]
 
-    def sentences(self, encoder: SentenceEncoder, texts: Iterable[str]) -> list[np.ndarray]:
+    def sentences(self, encoder: SentenceEncoder | UniversalEncoder, texts: Iterable[str]) -> list[np.ndarray]:
         """Return each text's vector, (1, dim)."""
         return self._of_texts("sentences", encoder, texts)
 
@@ -125,6 +143,22 @@ class Features:
         words = [np.array([vocabulary.setdefault(word, len(vocabulary)) for word in split_words(t)]) for t in texts]
         return WordSequences(np.concatenate(self._of_texts("words", vectors, vocabulary)), words)
 
+    def topics(self, finder: TopicFinder, texts: Iterable[str]) -> list[tuple[str, str]]:
+        """Return each caption's subject as it is written, and as a phrase to ground: a name is just "a person"."""
+        texts = list(texts)
+        found = [row[0].tolist() for row in self._of_texts("topics", finder, texts, release=version(finder.name))]
+        return [(t[i:j], "a person" if named else t[i:j]) for t, (i, j, named) in zip(texts, found, strict=True)]
+
+    def joint_texts(self, encoder: JointEncoder, texts: Iterable[str]) -> list[np.ndarray]:
+        """Return each text's vector in the space that it shares with photos, (1, dim)."""
+        return self._of_texts("joint_texts", encoder, texts)
+
+    def photo_fit(self, encoder: JointEncoder, photos: Iterable[Path], texts: Iterable[str]) -> np.ndarray:
+        """Return how well each text describes its photo, as a cosine."""
+        seen = self._of_photos("joint_photos", encoder, encoder.photos, photos)
+        read = self.joint_texts(encoder, texts)
+        return np.array([(a.astype(float) @ b.T).item() for a, b in zip(seen, read, strict=True)])
+
     def entailment(self, model: EntailmentModel, premises: Iterable[str], hypotheses: Iterable[str]) -> np.ndarray:
         """Return each pair's log-probabilities of entailment, neither and contradiction, (pair, 3)."""
         pairs = list(zip(premises, hypotheses, strict=True))
@@ -132,7 +166,9 @@ class Features:
         found = self.cache.arrays("entailment", _settings("entailment", model), pairs, keys, model)
         return np.array(found).reshape(len(pairs), 3)
 
-    def similarity(self, model: SimilarityModel, firsts: Iterable[str], seconds: Iterable[str]) -> np.ndarray:
+    def similarity(
+        self, model: SimilarityModel | CosineSimilarity, firsts: Iterable[str], seconds: Iterable[str]
+    ) -> np.ndarray:
         """Return each pair's similarity (COSMOS Eq. 3)."""
         pairs = list(zip(firsts, seconds, strict=True))
         keys = [fingerprint(pair) for pair in pairs]

@@ -10,12 +10,18 @@ from PIL import Image, ImageOps
 from photocontext.errors import StudyError
 
 MAX_PIXELS = 150_000_000
+MAX_BYTES = 500_000_000
+
+# Pillow warns of odd metadata and of large photos. This is set once, since photos are opened in several threads.
+warnings.filterwarnings("ignore", module=r"PIL\.")
 
 
 def open_photo(path: Path) -> Image.Image:
     """Return the photo upright and in RGB, with white behind anything transparent."""
     try:
-        with warnings.catch_warnings(action="ignore"), Image.open(path) as file:
+        if path.stat().st_size > MAX_BYTES:
+            raise StudyError(f"{path} is larger than {MAX_BYTES // 10**6} MB. Save it again as JPEG.")
+        with Image.open(path) as file:
             if file.width * file.height > MAX_PIXELS:
                 raise Image.DecompressionBombError
             photo = ImageOps.exif_transpose(file)
@@ -44,3 +50,11 @@ def small_jpeg(path: Path, side: int = 800) -> bytes:
 def square_pixels(path: Path, size: int) -> np.ndarray:
     """Return the photo squashed to a square, (3, size, size) uint8. Boxes in fractions stay valid."""
     return np.array(open_photo(path).resize((size, size), Image.Resampling.BICUBIC)).transpose(2, 0, 1)
+
+
+def shaped_pixels(path: Path, size: int) -> np.ndarray:
+    """Return the photo in its own shape, with its shorter side at `size` and its longer at most 5/3 of that."""
+    photo = open_photo(path)
+    scale = min(size / min(photo.size), size * 5 / 3 / max(photo.size))
+    width, height = (max(round(side * scale), 1) for side in photo.size)
+    return np.array(photo.resize((width, height), Image.Resampling.BILINEAR)).transpose(2, 0, 1)

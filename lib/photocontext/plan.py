@@ -9,6 +9,9 @@ from photocontext.folders import BUNDLED
 
 MATCHING = "03_image_text_matching"
 
+BOXES = ("detector", "regions", "sentences")
+CAPTIONER = ("images", "word_pieces")
+
 
 @dataclass(frozen=True)
 class Notebook:
@@ -21,6 +24,7 @@ class Notebook:
     requires: tuple[str, ...] = ()
     uses: tuple[str, ...] = ()
     experiments: tuple[tuple[str, str], ...] = ()  # Roles of which any one will do, each with the table that needs it.
+    weights: tuple[str, ...] = ()  # The encoders that it runs, by their jobs.
 
     def possible(self, can_fill: Callable[[str], bool]) -> "Notebook | None":
         """Return the notebook less the tables whose data are absent, or None if it cannot run."""
@@ -42,42 +46,83 @@ class Notebook:
     def outputs(self, out: Path) -> list[Path]:
         """Return the files that it promises to leave in a run's folder."""
         tables = [out / "results" / f"{table}.{suffix}" for table in self.tables for suffix in ("csv", "json")]
-        return tables + [out / "models" / f"{model}.safetensors" for model in self.models]
+        return tables + [out / "models" / (model if "." in model else f"{model}.safetensors") for model in self.models]
 
 
 NOTEBOOKS = (
     Notebook("00_overview"),
     Notebook("01_captioned_photos", ("cosmos_table1", "cosmos_table6"), requires=("captions",), uses=("pairs",)),
-    Notebook("02_objects_and_sentences", ("cosmos_boxes",), requires=("captions",), uses=("pairs",)),
-    Notebook(MATCHING, ("cosmos_matching", "cosmos_training"), ("matcher",), requires=("captions",), uses=("pairs",)),
+    Notebook(
+        "02_objects_and_sentences",
+        ("cosmos_boxes",),
+        weights=(*BOXES, "similarity"),
+        requires=("captions",),
+        uses=("pairs",),
+    ),
+    Notebook(
+        MATCHING,
+        ("cosmos_matching", "cosmos_training"),
+        ("matcher",),
+        weights=BOXES,
+        requires=("captions",),
+        uses=("pairs",),
+    ),
     Notebook(
         "04_visual_grounding",
         ("cosmos_table2", "cosmos_table8", "cosmos_table9", "cosmos_grounding", "cosmos_diagnosis"),
         ("grounder",),
+        weights=(*BOXES, "resnet18", "resnet50", "patches", "words"),
         needs_matcher=True,
         requires=("captions", "phrases"),
         uses=("transfer",),
     ),
-    Notebook("05_out_of_context", ("cosmos_detection",), needs_matcher=True, requires=("captions", "pairs")),
+    Notebook(
+        "05_out_of_context",
+        ("cosmos_detection",),
+        weights=(*BOXES, "similarity"),
+        needs_matcher=True,
+        requires=("captions", "pairs"),
+    ),
     Notebook(
         "06_cosmos_ablations",
         ("cosmos_table3", "cosmos_table4", "cosmos_table5", "cosmos_table7"),
+        weights=(*BOXES, "similarity", "words", "subwords"),
         requires=("captions",),
         uses=("pairs",),
+    ),
+    Notebook(
+        "07_benchmark_audit",
+        ("cosmos_audit", "cosmos_best"),
+        ("checker.json",),
+        needs_matcher=True,
+        requires=("captions", "pairs", "descriptions"),
+        weights=(
+            *BOXES,
+            "similarity",
+            "images",
+            "patches",
+            "joint",
+            "entailment",
+            "small_entailment",
+            "large_entailment",
+        ),
     ),
     Notebook("08_posts_and_paragraphs", ("captioning_splits",), requires=("posts",), uses=("sample",)),
     Notebook(
         "09_contextual_captioner",
         ("captioning_table5", "captioning_training"),
+        weights=CAPTIONER,
         uses=("sample",),
         experiments=(("posts", "captioning_table5"), ("descriptions", "")),
     ),
     Notebook(
         "10_caption_evaluation",
         ("captioning_table1", "captioning_flickr"),
+        weights=(*CAPTIONER, "words"),
         experiments=(("posts", "captioning_table1"), ("descriptions", "captioning_flickr")),
     ),
-    Notebook("11_rating_study", requires=("rated",)),
+    Notebook("11_rating_study", weights=CAPTIONER, requires=("rated",)),
+    Notebook("12_your_own_corpus"),
     Notebook("13_figures_and_tables"),
 )
 

@@ -10,11 +10,13 @@ from pathlib import Path
 import papermill
 from nbclient.exceptions import DeadKernelError
 
+from photocontext import processes, settings
 from photocontext.datasets.catalogue import SOURCES
 from photocontext.errors import StudyError
 from photocontext.files import atomic, file_digest, fingerprint
-from photocontext.folders import PACKAGE, workspace
+from photocontext.folders import PACKAGE, recorded_results, workspace
 from photocontext.plan import Notebook, find_notebooks, no_matcher
+from photocontext.report.run_page import write_run_page
 from photocontext.study import Study
 
 KERNEL_ENVIRONMENT = {
@@ -30,14 +32,10 @@ KERNEL_ARGUMENTS = ["--IPKernelApp.capture_fd_output=False", "--IPKernelApp.log_
 def run(study: Study, names: Sequence[str] = (), record: bool = False, say: Callable[[str], None] = print) -> None:
     """Run the named notebooks, or all that have not already finished on the same code, settings and data."""
     notebooks, started = find_notebooks(names), time.monotonic()
+    if processes.count() > 1:
+        raise StudyError("`run` is one process. To use several, start `photocontext prepare` in its place, then `run`.")
     lacking = {each.name: _absent(study, each.roles) for each in notebooks}
-    runnable = [possible for each in notebooks if (possible := each.possible(study.data.can_fill))]
-    advice = [
-        SOURCES[name].advice(study.data.root) for name in SOURCES if any(name in each for each in lacking.values())
-    ]
-    if advice and not any(each.roles or each.tables for each in runnable):
-        raise StudyError("\n".join(advice))
-
+    runnable = ready_to_run(study, notebooks, say)
     state = _state(study)
     for notebook in runnable:
         if notebook.needs_matcher and not (study.out / "models" / "matcher.safetensors").exists():
@@ -56,19 +54,45 @@ def run(study: Study, names: Sequence[str] = (), record: bool = False, say: Call
         if record and not lacking[notebook.name]:  # A partial table must not replace a whole one.
             _record(notebook, study)
 
+    recorded = recorded_results(study.profile.name if study.profile.is_demo else "laptop")
+    page, outside = write_run_page(study.out, recorded, [study.out / each.path.name for each in find_notebooks([])])
+    say(f"{page} sets each number beside the recorded one. Outside the recorded interval: {outside}.")
     say(f"Done in {time.monotonic() - started:.0f} s. The notebooks and their results are in {study.out}")
     for name in filter(lacking.get, lacking):
         ran = any(each.name == name for each in runnable)
         how = ("Ran in part" + ", and not recorded" * record) if ran else "Left out"
         say(f"{how}: {name}, for lack of {' and '.join(SOURCES[source].title for source in lacking[name])}.")
-    for line in advice:
+    for line in _advice(study, notebooks):
         say(line)
+
+
+def ready_to_run(study: Study, notebooks: Sequence[Notebook], say: Callable[[str], None]) -> list[Notebook]:
+    """Return the notebooks whose data are present, having fetched their weights before any long work."""
+    runnable = [possible for each in notebooks if (possible := each.possible(study.data.can_fill))]
+    if (advice := _advice(study, notebooks)) and not any(each.roles or each.tables for each in runnable):
+        raise StudyError("\n".join(advice))
+    if jobs := [job for each in runnable for job in each.weights]:
+        from photocontext.encoders.published import absent_vectors, fetch_weights
+
+        is_paper = study.profile.name == "paper"
+        try:
+            fetch_weights(study.encoders, jobs)
+        except StudyError as error:
+            local = f'\nOr give a local copy, or "stand-in", under [weights] in {study.data.root / settings.FILE}.'
+            raise StudyError(f"{error}{local * is_paper}") from None
+        for line in absent_vectors(study.encoders, jobs) if is_paper else ():
+            say(line)
+    return runnable
+
+
+def _advice(study: Study, notebooks: Sequence[Notebook]) -> list[str]:
+    absent = _absent(study, [role for each in notebooks for role in each.roles])
+    return [SOURCES[name].advice(study.data.root) for name in SOURCES if name in absent]
 
 
 def execute(notebook: Notebook, study: Study) -> float:
     """Run a copy of one notebook into the run's folder, and return the seconds that it took."""
-    data = None if study.profile.is_demo else str(study.data.root)
-    parameters = {"profile": study.profile.name, "data": data, "out": str(study.out), "cache": str(study.cache)}
+    parameters = study.parameters
     # papermill exits happily on a misspelt parameter and on sys.exit(), so check names before and outputs after.
     if unknown := parameters.keys() - papermill.inspect_notebook(notebook.path).keys():
         raise StudyError(f"{notebook.name} lacks the parameters {', '.join(sorted(unknown))}. Restore its first cell.")

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from photocontext.errors import StudyError
-from photocontext.files import atomic
+from photocontext.files import atomic, fingerprint
 from photocontext.folders import BUNDLED
 from photocontext.results import COLUMNS, tidy
 
@@ -27,6 +27,11 @@ class Table:
     def means(self) -> pd.DataFrame:
         """The rows that are not for a single seed."""
         return self.rows[self.rows.seed.isna()]
+
+    @property
+    def digest(self) -> str:
+        """A hash of what a chart of it shows."""
+        return fingerprint(self.rows.to_csv(float_format="%.6g", lineterminator="\n"), self.about["label"])
 
     def save(self, folder: Path) -> None:
         """Write both files."""

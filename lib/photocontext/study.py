@@ -1,9 +1,10 @@
 """What every notebook starts from: a profile, its folders, its data and its encoders."""
 
 import time
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -16,6 +17,7 @@ from photocontext.profiles import find_profile
 from photocontext.progress import show_progress
 from photocontext.report.tables import Comparison, side_by_side
 from photocontext.results import tidy
+from photocontext.settings import Settings, read_settings
 from photocontext.stored import Table, load_table
 
 if TYPE_CHECKING:  # These import torch, which the notebooks that only read results do without.
@@ -35,6 +37,9 @@ class Study:
         self.out = Path(out or workspace() / "runs" / profile).resolve()
         self.cache = Path(cache or default_cache()).resolve()
         self._data_folder = Path(data or workspace() / "datasets").resolve()
+        self._settings = read_settings(self._data_folder) if profile == "paper" else None
+        if self._settings:
+            self.profile = replace(self.profile, cosmos=self._settings.cosmos, captioning=self._settings.captioning)
         self._started = time.monotonic()
         show_progress()
 
@@ -49,19 +54,19 @@ class Study:
 
     @cached_property
     def encoders(self) -> "Encoders":
-        """The frozen models. `paper` takes GloVe and fastText from the data folder when they are there."""
-        from photocontext.encoders.standard import Encoders
-        from photocontext.encoders.words import VectorFile
+        """The frozen models: the papers' own for `paper`, and otherwise the stand-ins."""
+        from photocontext.encoders.published import papers_encoders
+        from photocontext.encoders.standard import Encoders, demo_encoders
 
-        patterns = {"words": ["glove/*.txt"], "subwords": ["fasttext/*.bin", "fasttext/*.vec"]}
-        supplied: dict[str, Any] = {}
-        for job, globs in patterns.items() if self.profile.name == "paper" else ():
-            files = [path for glob in globs for path in sorted(self._data_folder.glob(glob))]
-            if len(files) > 1:
-                raise StudyError(f"{files[0].parent} holds {len(files)} files of word vectors. Keep one there.")
-            if files:
-                supplied[job] = VectorFile.at(files[0])
-        return Encoders(**supplied)
+        if self._settings:
+            return papers_encoders(self._settings.weights, self._data_folder)
+        return demo_encoders() if self.profile.is_demo else Encoders()
+
+    @property
+    def parameters(self) -> dict[str, str | None]:
+        """What a notebook's first cell must say to be part of this run."""
+        data = None if self.profile.is_demo else str(self._data_folder)
+        return {"profile": self.profile.name, "data": data, "out": str(self.out), "cache": str(self.cache)}
 
     @cached_property
     def features(self) -> "Features":
@@ -94,18 +99,21 @@ class Study:
     def label(self) -> str:
         """The words that go wherever this run's COSMOS numbers do."""
         data = {"demo": "Demo data: no evidence about the paper.", "laptop": "Trained on Flickr8k, not on news."}
-        vectors = f"{'GloVe file' if hasattr(self.encoders.words, 'path') else 'spaCy vectors for GloVe'}, "
-        vectors += "fastText file" if self.encoders.subwords else "gensim vectors for fastText"
-        models = f"Stand-in models: DETR for Mask R-CNN, MiniLM for USE, RoBERTa for SBERT, {vectors}."
-        return f"{data.get(self.profile.name, '')} {models}".strip()
+        return self._labelled(data, "detector", "sentences", "similarity", "words", "subwords")
 
     @property
     def captioning_label(self) -> str:
         """The words that go wherever this run's captioning numbers do."""
         data = {"demo": "Demo data: no evidence about the paper.", "laptop": "Small models, one seed."}
-        models = ["ResNet-50 for ResNet-152"] * (self.encoders.images.depth != 152)
-        models += ["spaCy vectors for GloVe"] * (not hasattr(self.encoders.words, "path"))
-        return f"{data.get(self.profile.name, '')} {f'Stand-in models: {", ".join(models)}.' * bool(models)}".strip()
+        return self._labelled(data, "images", "words")
+
+    def _labelled(self, data: dict[str, str], *jobs: str) -> str:
+        from photocontext.encoders.standard import STAND_INS, Encoders
+
+        used = [STAND_INS[job] for job in jobs if getattr(self.encoders, job) == getattr(Encoders(), job)]
+        models = f"Stand-in models: {', '.join(used)}." if used else ""
+        changed = "Run with a settings.toml." * (self._settings not in (None, Settings()))
+        return " ".join(filter(None, [data.get(self.profile.name), changed, models]))
 
     def recorded(self, name: str) -> Table | None:
         """Return a table as it was recorded on real data."""

@@ -21,6 +21,10 @@ class Batch(NamedTuple):
     paragraph: Tensor  # (post, token)
     caption: Tensor  # (post, step)
 
+    def share(self, index: int, count: int) -> "Batch":
+        """Return one of `count` parts, or all of a batch that is too small to divide."""
+        return self if len(self.image) < count else Batch(*(side[index::count] for side in self))
+
 
 @dataclass(frozen=True)
 class Examples:

@@ -15,8 +15,6 @@ END_SLOT, UNKNOWN_SLOT = 0, 1  # The first two outputs.
 DROPOUT = 0.3
 TINY = 1e-12
 
-type State = tuple[Tensor, Tensor]
-
 
 @dataclass(frozen=True)
 class Design:
@@ -57,10 +55,15 @@ class BiLSTM(nn.Module):
         super().__init__()
         self.rightwards, self.leftwards = (nn.LSTM(width, hidden, batch_first=True) for _ in range(2))
 
+    @staticmethod
+    def mirror(is_word: Tensor) -> Tensor:
+        """Return the places that reverse each paragraph's words and leave its padding where it is."""
+        place = torch.arange(is_word.shape[1], device=is_word.device)
+        return torch.where(is_word, is_word.sum(dim=1, keepdim=True) - 1 - place, place)[..., None]
+
     def forward(self, words: Tensor, is_word: Tensor) -> Tensor:
         """Return each word's two states side by side, (post, token, 2 × hidden)."""
-        place = torch.arange(words.shape[1], device=words.device)
-        mirror = torch.where(is_word, is_word.sum(dim=1, keepdim=True) - 1 - place, place)[..., None]
+        mirror = self.mirror(is_word)
         backwards = self.leftwards(words.take_along_dim(mirror, dim=1))[0].take_along_dim(mirror, dim=1)
         return torch.cat([self.rightwards(words)[0], backwards], dim=-1)
 
@@ -125,12 +128,15 @@ class Captioner(nn.Module):
         """Return each token's vector."""
         return nn.functional.embedding(tokens, self.table)
 
+    def first_input(self, images: Tensor) -> Tensor:
+        """Return the standardised photo in the width of a word, or a learnt vector in its place, (post, 1, dim)."""
+        if not self.design.image:
+            return self.start.expand(len(images), 1, -1)
+        return self.image((images - self.image_mean) / self.image_spread)[:, None]
+
     def read(self, batch: Batch) -> tuple[Tensor, Memory | None]:
-        """Return the decoder's first input, (post, 1, dim), and the encoded paragraphs."""
-        if self.design.image:
-            first = self.image((batch.image - self.image_mean) / self.image_spread)[:, None]
-        else:
-            first = self.start.expand(len(batch.image), 1, -1)
+        """Return the decoder's first input and the encoded paragraphs."""
+        first = self.first_input(batch.image)
         if not self.design.text:
             return first, None
         states = self.encoder(self.embed(batch.paragraph), batch.paragraph != 0)

@@ -26,6 +26,8 @@ class Grounder(nn.Module):
     It reads the vectors that `CueInputs` makes, in which there are `kinds` kinds of box.
     """
 
+    needs_whole_batch = True  # Every photo in it is a wrong answer for the others' phrases.
+
     def __init__(self, region_dim: int, text_dim: int, kinds: int, weights: Mapping[str, float] = WEIGHTS) -> None:
         super().__init__()
         self.weights = dict(weights)
@@ -61,7 +63,11 @@ class Grounder(nn.Module):
         logits = (belief * learnt).sum(dim=2).index_select(0, text) / TEMPERATURE
         return functional.cross_entropy(logits, photo, reduction="none")
 
+    def box_scores(self, batch: Batch) -> Tensor:
+        """Return each pairing's score for every box, (pairing, box)."""
+        return self._scores(batch)[0][batch.text, batch.photo]
+
     def point(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """Return each pairing's score and the corners of its box."""
-        best = self._scores(batch)[0][batch.text, batch.photo].max(dim=1)
+        best = self.box_scores(batch).max(dim=1)
         return best.values, batch.boxes[batch.photo, best.indices]

@@ -30,6 +30,16 @@ class Batch(NamedTuple):
     photo: Tensor  # (pairing,)
     text: Tensor  # (pairing,)
 
+    def share(self, index: int, count: int) -> "Batch":
+        """Return one of `count` parts of a training batch, or all of one that is too small to divide."""
+        halves = torch.arange(len(self.photo)).reshape(2, -1)
+        if halves.shape[1] < count:
+            return self
+        own = halves.tensor_split(count, dim=1)[index].flatten()
+        (photos, photo), (texts, text) = (side[own].unique(return_inverse=True) for side in (self.photo, self.text))
+        of_photos = self.regions[photos], self.is_box[photos], self.boxes[photos]
+        return Batch(*of_photos, self.words[texts], self.is_word[texts], photo, text)
+
 
 def _pad(arrays: Sequence[np.ndarray]) -> tuple[Tensor, Tensor]:
     lengths = np.array([len(array) for array in arrays])

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from photocontext.boxes import iou
 from photocontext.cosmos.corpus import Corpus
@@ -26,12 +27,18 @@ def ground_pairs(head: Head, corpus: Corpus) -> pd.DataFrame:
     )
 
 
+def outcomes_of(pairs: Split, predicted: ArrayLike) -> pd.DataFrame:
+    """Return each pair's label beside what was said of it."""
+    label, said = pairs.rows.out_of_context.to_numpy(), np.asarray(predicted)
+    outcomes = pd.DataFrame({"dataset": pairs.name, "photo": pairs.rows.photo.map(file_digest), "label": label})
+    return outcomes.assign(predicted=said, accuracy=said == label)
+
+
 def rule_outcomes(pairs: Split, similarity: np.ndarray, overlap: np.ndarray | None = None) -> pd.DataFrame:
     """Return what the rule makes of each pair, and what its box test changed. With no `overlap`: text alone."""
     label, by_text = pairs.rows.out_of_context.to_numpy(), np.asarray(similarity) < THRESHOLD
     predicted = by_text if overlap is None else out_of_context(np.asarray(overlap), np.asarray(similarity))
-    outcomes = pd.DataFrame({"dataset": pairs.name, "photo": pairs.rows.photo.map(file_digest), "label": label})
-    outcomes = outcomes.assign(predicted=predicted, accuracy=predicted == label)
+    outcomes = outcomes_of(pairs, predicted)
     if overlap is None:
         return outcomes
     overruled, overlap = by_text & ~predicted, np.asarray(overlap)

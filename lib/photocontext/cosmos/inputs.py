@@ -12,7 +12,7 @@ from photocontext.boxes import WHOLE_IMAGE, Boxes, grid_cells
 from photocontext.cosmos.corpus import Corpus
 from photocontext.datasets.rows import Split
 from photocontext.encoders.pixels import PLAIN, View
-from photocontext.encoders.regions import GRID, RegionEncoder
+from photocontext.encoders.regions import GRID, RegionVectors
 from photocontext.encoders.standard import Encoders
 from photocontext.encoders.words import WordVectors
 from photocontext.features import Features
@@ -48,7 +48,7 @@ class Inputs:
     boxes: Literal["given", "detected"] = "given"
     regions: Literal["boxes and image", "boxes", "image", "grid"] = "boxes and image"
     hypernyms: bool = True
-    backbone: RegionEncoder | None = None
+    backbone: RegionVectors | None = None
     words: WordVectors | None = None
 
     def detected_boxes(self, photos: Sequence[Path]) -> list[Boxes]:

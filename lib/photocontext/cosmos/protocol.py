@@ -1,5 +1,7 @@
 """The rule that divides the labelled pairs into a part to choose on and a part to report on."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -17,3 +19,14 @@ def is_dev(pairs: Split) -> np.ndarray:
     """
     photo, distinct = pd.factorize(pairs.rows.photo.map(file_digest))
     return np.random.default_rng(SEED).permutation(len(distinct))[photo] < round(DEV_SHARE * len(distinct))
+
+
+def part(pairs: Split, name: str, rows: np.ndarray) -> Split:
+    """Return some of the pairs under a name of their own."""
+    return replace(pairs, name=name, rows=pairs.rows[rows].reset_index(drop=True))
+
+
+def photo_decides(pairs: Split) -> np.ndarray:
+    """Return the rows whose two captions also stand, with another photo, under the other label."""
+    labels = pairs.rows.groupby(["caption1", "caption2"]).out_of_context
+    return np.asarray(labels.transform("nunique") > 1)

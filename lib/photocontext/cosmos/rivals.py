@@ -26,6 +26,7 @@ class _Classifier(nn.Module):
     """What the rivals share. Each brings its own `texts` module and its own way to `fuse`."""
 
     texts: nn.Module
+    needs_whole_batch = True  # for its batch norms
 
     def __init__(self, region_dim: int, text_dim: int, width: int, fused_width: int) -> None:
         super().__init__()

@@ -1,13 +1,37 @@
-"""Which datasets exist, how to tell that one is present, and where to get it."""
+"""Which datasets exist, how to tell that one is present, where to get it and on what terms."""
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 COSMOS_FORM = "Request it with the form linked from https://github.com/shivangi-aneja/COSMOS"
+COSMOS_LAYOUT = "  cosmos/annotations/{train,val,test}_data.json\n  cosmos/{train,val,test}/PHOTO"
+FLICKR8K = "https://github.com/jbrownlee/Datasets/releases/download/Flickr8k"
 REDDIT = "https://github.com/Sreyasi/contextual_captions"
+REDDIT_PHOTOS = "http://people.mpi-inf.mpg.de/~sreyasi/contextual_captions/reddit/images"
 REDDIT_TEXT = ("reddit/data/without_NE/val_8000.json", "reddit/data/without_NE/test_8000.json")
 REDDIT_SAMPLE = "reddit/data/test_small.json"
 REFER = "https://web.archive.org/web/20220413011718/https://bvisionweb1.cs.unc.edu/licheng/referit/data"
+
+ON_REQUEST = "its authors', which come with their form"
+RESEARCH = "non-commercial research and education only"
+UNSTATED = "none are stated, and the posts are unfiltered text by Reddit's users"
+TABLES = (".csv", ".tsv", ".xlsx")
+
+
+class Archive(NamedTuple):
+    """A zip that `gives` a path when it, or its folder `inside`, is unpacked `into` a folder. Or it stays whole."""
+
+    url: str
+    gives: str
+    into: str | None = None
+    inside: str = ""
+
+
+def saved_as(path: Path) -> Path:
+    """Return a COSMOS annotation file or, in its absence, the same saved as a table."""
+    others = [path.with_suffix(suffix) for suffix in TABLES if path.name.endswith("_data.json")]
+    return next((each for each in (path, *others) if each.exists()), path)
 
 
 @dataclass(frozen=True)
@@ -17,10 +41,12 @@ class Source:
     title: str
     files: tuple[str, ...]
     how_to_get: str
+    terms: str = ON_REQUEST
+    archives: tuple[Archive, ...] = ()
 
     def missing(self, root: Path) -> list[str]:
         """Return the files that are not there."""
-        return [name for name in self.files if not (root / name).exists()]
+        return [name for name in self.files if not saved_as(root / name).exists()]
 
     def advice(self, root: Path) -> str:
         """Say what is missing and how to get it."""
@@ -30,7 +56,17 @@ class Source:
 def _refcoco(title: str, folder: str, refs: str) -> Source:
     files = (f"refcoco/{folder}/{refs}", f"refcoco/{folder}/instances.json", "refcoco/images/train2014")
     photos = "http://images.cocodataset.org/zips/train2014.zip"
-    return Source(title, files, f"Unpack {REFER}/{folder}.zip into refcoco/, and {photos} into refcoco/images/")
+    how = f"Unpack {REFER}/{folder}.zip into refcoco/, and {photos} into refcoco/images/"
+    raw = REFER.replace("/https://", "id_/https://")  # The file itself, without the archive's frame around it.
+    archives = Archive(f"{raw}/{folder}.zip", files[0], "refcoco"), Archive(photos, files[2], "refcoco/images")
+    return Source(title, files, how, "COCO's and Flickr's, at https://cocodataset.org/#termsofuse", archives)
+
+
+def _reddit(title: str, files: tuple[str, ...], how: str) -> Source:
+    release = f"{REDDIT}/archive/40f631b5.zip"
+    archives = [Archive(release, files[0], "reddit/data", "*/data")]
+    archives += [Archive(release, name, name, "*/image_feats") for name in files if name.endswith("image_feats")]
+    return Source(title, files, how, UNSTATED, tuple(archives))
 
 
 SOURCES = {
@@ -53,25 +89,36 @@ SOURCES = {
         ),
         "Unpack Flickr8k_Dataset.zip and Flickr8k_text.zip from "
         "https://github.com/jbrownlee/Datasets/releases/tag/Flickr8k into flickr8k/",
+        RESEARCH,
+        (
+            Archive(f"{FLICKR8K}/Flickr8k_text.zip", "flickr8k/Flickr8k.token.txt", "flickr8k"),
+            Archive(f"{FLICKR8K}/Flickr8k_Dataset.zip", "flickr8k/Flicker8k_Dataset", "flickr8k"),
+        ),
     ),
     "entities": Source(
         "Flickr30k Entities",
         ("flickr30k_entities/annotations.zip",),
         "Save annotations.zip from https://github.com/BryanPlummer/flickr30k_entities in flickr30k_entities/",
+        RESEARCH,
+        (
+            Archive(
+                "https://github.com/BryanPlummer/flickr30k_entities/raw/master/annotations.zip",
+                "flickr30k_entities/annotations.zip",
+            ),
+        ),
     ),
     "refcoco": _refcoco("RefCOCO", "refcoco", "refs(unc).p"),
     "refcoco+": _refcoco("RefCOCO+", "refcoco+", "refs(unc).p"),
     "refcocog": _refcoco("RefCOCOg", "refcocog", "refs(umd).p"),
-    "reddit-text": Source("Reddit's -NE val and test files", REDDIT_TEXT, f"Copy data/ from {REDDIT} into reddit/"),
-    "reddit-sample": Source(
+    "reddit-text": _reddit("Reddit's -NE val and test files", REDDIT_TEXT, f"Copy data/ from {REDDIT} into reddit/"),
+    "reddit-sample": _reddit(
         "Reddit's sample with features",
         (REDDIT_SAMPLE, "reddit/image_feats"),
         f"Copy data/ and image_feats/ from {REDDIT} into reddit/",
     ),
-    "reddit": Source(
+    "reddit": _reddit(
         "Reddit's posts with their photos",
-        ("reddit/data", "reddit/images"),
-        f"Copy data/ from {REDDIT} into reddit/, and put the photos of data/image_urls.txt, or their .npy features, "
-        "in reddit/images/",
+        ("reddit/data",),
+        f"Copy data/ from {REDDIT} into reddit/, and put the photos, or their .npy features, anywhere below reddit/",
     ),
 }

@@ -1,5 +1,6 @@
 """Collages for the demo world, cut from the public-domain and CC0 photographs that ship with scikit-image."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -31,6 +32,7 @@ TEST_LAYOUTS = (
     ((0.0, 0.44, 0.56, 1.0), (0.56, 0.0, 1.0, 0.5)),
     ((0.25, 0.0, 0.75, 0.5), (0.0, 0.5, 0.5, 1.0), (0.5, 0.5, 1.0, 1.0)),
 )
+SIDE_BY_SIDE = (((0.0, 0.15, 0.5, 0.85), (0.5, 0.15, 1.0, 0.85)),)
 
 type Layout = tuple[tuple[float, float, float, float], ...]
 
@@ -58,12 +60,12 @@ def _cut(name: str, part: tuple[float, ...], size: tuple[int, int], rng: np.rand
     return Image.fromarray((np.asarray(piece) * rng.uniform(0.85, 1.15, 3)).clip(0, 255).astype(np.uint8))
 
 
-def make_collage(layouts: tuple[Layout, ...], rng: np.random.Generator) -> Collage:
-    """Return one to three different things on a plain ground."""
+def make_collage(layouts: tuple[Layout, ...], rng: np.random.Generator, things: Sequence[str] = ()) -> Collage:
+    """Return one to three different things on a plain ground: those given, slot by slot, or random ones."""
     ground = _cut(str(rng.choice(GROUNDS)), (0, 0, 1, 1), (SIZE, SIZE), rng)
     photo = Image.blend(ground, Image.new("RGB", ground.size, (215, 210, 200)), 0.75)
     layout, boxes = layouts[rng.integers(len(layouts))], {}
-    for thing, slot in zip(rng.permutation(list(THINGS)).tolist(), layout, strict=False):
+    for thing, slot in zip(things or rng.permutation(list(THINGS)).tolist(), layout, strict=False):
         corner, room = np.array(slot[:2]) * SIZE, (np.array(slot[2:]) - slot[:2]) * SIZE
         size = (room.min() * rng.uniform(0.78, 0.96) * rng.uniform(0.93, 1, 2)).astype(int)
         x, y = (corner + (room - size) * rng.uniform(0.1, 0.9, 2)).astype(int).tolist()

@@ -1,7 +1,8 @@
-"""The COSMOS dataset (Aneja, Bregler and Nießner, 2021), in its authors' layout."""
+"""The COSMOS dataset (Aneja, Bregler and Nießner, 2021), in its authors' layout or saved as tables."""
 
+import json
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,9 +10,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from photocontext.datasets.rows import Split, UnusableRowError, read_text, usable_boxes, usable_photo, usable_text
-from photocontext.datasets.tables import Record, json_records
+from photocontext.datasets.catalogue import TABLES, saved_as
+from photocontext.datasets.rows import (
+    Split,
+    UnusableRowError,
+    check_photos,
+    read_text,
+    usable_boxes,
+    usable_photo,
+    usable_text,
+)
+from photocontext.datasets.tables import Record, json_records, plain_name, read_table
 from photocontext.errors import StudyError
+
+LABELS = {"1": True, "1.0": True, "true": True, "0": False, "0.0": False, "false": False}
+PAIR_COLUMNS = ["image", "caption1", "caption2", "label"]
+OPTIONAL = ["articleurl", "bertbasescore", "maskrcnnbboxes"]
 
 type Row = dict[str, Any]
 
@@ -21,30 +35,45 @@ def read_captions(folder: Path, split: str) -> Split:
     problems: Counter[str] = Counter()
 
     def captions(_: int, values: Row) -> list[Row]:
-        texts = [article.get("caption") for article in values["articles"]]
-        usable = [text.strip() for text in texts if isinstance(text, str) and text.strip()]
-        problems["rows with empty text"] += max(len(texts), 1) - len(usable)
-        photo = _photo_and_boxes(folder, values, problems)
-        return [photo | {"text": text} for text in usable]
+        articles = [values] if "caption" in values else values["articles"]
+        photo, rows = _photo_and_boxes(folder, values, problems), []
+        for article in articles or [{}]:
+            try:
+                rows.append(photo | {"text": usable_text(_plainly_named(article).get("caption"))})
+            except UnusableRowError as cause:
+                problems[str(cause)] += 1
+        return rows
 
-    return Split.of(f"COSMOS {split}", _convert(_records(folder, split), captions, problems), problems)
+    records = _records(saved_as(folder / "annotations" / f"{split}_data.json"), folder, ["image", "caption"])
+    return Split.of(f"COSMOS {split}", _convert(records, captions, problems), problems)
 
 
 def read_pairs(folder: Path, limit: int | None = None) -> Split:
     """Read the test split: one row per pair of captions. What the file does not store is NaN, or None for boxes."""
+    records = _records(saved_as(folder / "annotations" / "test_data.json"), folder, PAIR_COLUMNS)
+    return _pairs("COSMOS test", records[:limit], folder, _reference_ious(folder / "reference_iou.txt", len(records)))
+
+
+def read_labelled_pairs(path: Path, images: Path | None = None) -> Split:
+    """Read any file of image, caption1, caption2 and label. Paths start from `images`, by default the file's folder."""
+    records = _records(path, images or path.parent, PAIR_COLUMNS)
+    return _pairs(path.name, records, images or path.parent, np.full(len(records), np.nan))
+
+
+def _pairs(name: str, records: list[Record], folder: Path, reference: np.ndarray) -> Split:
     problems: Counter[str] = Counter()
-    records = _records(folder, "test")
-    reference = _reference_ious(folder / "reference_iou.txt", len(records))
 
     def pair(index: int, values: Row) -> list[Row]:
-        label = values.get("context_label", values.get("label"))
-        if label not in (0, 1, "0", "1"):
+        label = str(values.get("label")).strip().lower()
+        if label not in LABELS:
             raise UnusableRowError("rows whose label is not 0 or 1")
-        row = {name: usable_text(values.get(name)) for name in ("caption1", "caption2")}
-        stored = {"stored_similarity": float(values.get("bert_base_score", "nan")), "reference_iou": reference[index]}
-        return [_photo_and_boxes(folder, values, problems) | row | {"out_of_context": bool(int(label))} | stored]
+        row: Row = {name: usable_text(values.get(name)) for name in ("caption1", "caption2")}
+        score = "" if values.get("bertbasescore") is None else str(values["bertbasescore"]).strip().replace(",", ".")
+        row |= {"out_of_context": LABELS[label], "stored_similarity": float(score or "nan")}
+        row |= {"reference_iou": reference[index], "url": str(values.get("articleurl") or "").strip()}
+        return [_photo_and_boxes(folder, values, problems) | row]
 
-    return Split.of("COSMOS test", _convert(records[:limit], pair, problems), problems)
+    return Split.of(name, _convert(records, pair, problems), problems)
 
 
 def as_captions(pairs: Split) -> Split:
@@ -53,9 +82,24 @@ def as_captions(pairs: Split) -> Split:
     return replace(pairs, rows=pd.concat(halves, ignore_index=True))
 
 
-def _records(folder: Path, split: str) -> list[Record]:
-    path = folder / "annotations" / f"{split}_data.json"
-    return json_records(path, read_text(path))
+def _plainly_named(values: Row) -> Row:
+    return {plain_name(name): value for name, value in values.items()}
+
+
+def _records(path: Path, folder: Path, columns: Sequence[str]) -> list[Record]:
+    if path.suffix.lower() in TABLES:
+        records = read_table(path, columns, OPTIONAL)
+        for place, _, error in records:
+            if error:
+                raise StudyError(f"{path.name}, {place}: {error}")
+    else:
+        records = [each._replace(values=_plainly_named(each.values)) for each in json_records(path, read_text(path))]
+    check_photos(_photo(folder, record.values) for record in records if "image" in record.values)
+    return records
+
+
+def _photo(folder: Path, values: Row) -> Path:
+    return folder / str(values["image"]).strip().replace("\\", "/")
 
 
 def _convert(records: list[Record], convert: Callable[[int, Row], list[Row]], problems: Counter[str]) -> list[Row]:
@@ -75,8 +119,10 @@ def _convert(records: list[Record], convert: Callable[[int, Row], list[Row]], pr
 
 
 def _photo_and_boxes(folder: Path, values: Row, problems: Counter[str]) -> Row:
-    photo = folder / values["img_local_path"]
-    size, stored = usable_photo(photo), values.get("maskrcnn_bboxes")
+    photo = _photo(folder, values)
+    size, stored = usable_photo(photo), values.get("maskrcnnbboxes")
+    if isinstance(stored, str):  # A table's cell holds them as text.
+        stored = json.loads(stored.strip() or "null")
     return {"photo": photo, "boxes": None if stored is None else usable_boxes(stored, *size, problems)}
 
 

@@ -4,6 +4,7 @@ A title names a thing, which the photo shows, and a deed, which only the comment
 """
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -29,14 +30,14 @@ CHATTER = ("Nice one.", "This made me smile 😀", "Why is this so popular?", "G
 OPENERS = ("The", "Here is the", "Look at the")
 
 
-def write_posts(root: Path, seed: int = 1) -> None:
+def write_posts(root: Path, seed: int = 1, photos: Mapping[str, int] = PHOTOS) -> None:
     """Write both datasets. They share their photos, each of which shows one thing."""
     rng = np.random.default_rng(seed)
     for folder in ("reddit/data", "reddit/images", "reddit/image_feats", "flickr8k/Flicker8k_Dataset"):
         (root / folder).mkdir(parents=True)
     posts, descriptions = [], []
     sample: list[dict[str, Any]] = []
-    for split, count in PHOTOS.items():
+    for split, count in photos.items():
         names = [f"{split}{index}.jpg" for index in range(count)]
         (root / f"flickr8k/Flickr_8k.{split}Images.txt").write_text("\n".join(names))
         for name in names:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from photocontext.datasets.rows import Split, UnusableRowError, describe, read_text, usable_photo
+from photocontext.datasets.rows import Split, UnusableRowError, check_photos, describe, read_text, usable_photo
 from photocontext.datasets.tables import json_records, plain_name
 from photocontext.errors import StudyError
 from photocontext.files import file_digest, fingerprint
@@ -35,6 +35,11 @@ def post_files(folder: Path) -> list[Path]:
     """Return the release's file of all posts or, without it, every file of posts."""
     files = sorted(path for path in (folder / "data").rglob("*") if path.suffix.lower() in {".json", ".jsonl"})
     return [path for path in files if path.name == "whole_processed.json"] or files
+
+
+def photo_name(url: str) -> str:
+    """Return the name under which the photo at an address is kept."""
+    return re.split("[?#]", url)[0].rpartition("/")[2]
 
 
 def tidy_text(text: str) -> str:
@@ -81,6 +86,7 @@ def _with_images(posts: list[dict[str, Any]], folder: Path, problems: Counter[st
     """Use photos or vectors, whichever more posts have. Never both: two encoders' vectors do not mix."""
     files = {name: where / name for where, _, names in sorted(folder.walk(follow_symlinks=True)) for name in names}
     suffix = max(("", ".npy"), key=lambda suffix: sum(post["photo"] + suffix in files for post in posts))
+    check_photos(files[post["photo"]] for post in posts if not suffix and post["photo"] in files)
     usable = []
     for post in posts:
         try:

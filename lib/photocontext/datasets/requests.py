@@ -5,11 +5,10 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from photocontext.datasets.rows import MAX_CHARACTERS
 from photocontext.datasets.tables import read_table
 from photocontext.errors import StudyError
 from photocontext.photos import open_photo
-
-MAX_CHARACTERS = 5000
 
 
 class Request(NamedTuple):

@@ -1,6 +1,6 @@
 """What every reader returns: the usable rows, and a count of the rest by cause."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -12,8 +12,11 @@ import pandas as pd
 
 from photocontext.boxes import Boxes, area, to_fractions
 from photocontext.errors import StudyError
-from photocontext.files import file_digest, fingerprint
+from photocontext.files import file_digest, fingerprint, in_threads
 from photocontext.photos import open_photo
+
+MAX_TEXT_BYTES = 2 * 10**9  # several times the largest published annotation file
+MAX_CHARACTERS = 5000  # of a caption or phrase
 
 
 class UnusableRowError(Exception):
@@ -47,8 +50,9 @@ class Split:
         return replace(self, rows=self.rows[self.rows.photo.isin(self.photos[:photos])].reset_index(drop=True))
 
     def digest(self) -> str:
-        """Return a hash of the photos' bytes and of everything said about them."""
-        return fingerprint(self.rows.assign(photo=self.rows.photo.map(file_digest)).to_json(orient="values"))
+        """Return a hash of the photos' bytes and of everything said about them that a method may read."""
+        rows = self.rows.drop(columns="url", errors="ignore")
+        return fingerprint(rows.assign(photo=rows.photo.map(file_digest)).to_json(orient="values"))
 
 
 def describe(problems: Counter[str]) -> str:
@@ -59,6 +63,8 @@ def describe(problems: Counter[str]) -> str:
 def read_text(path: Path) -> str:
     """Return a UTF-8 file's text."""
     try:
+        if path.stat().st_size > MAX_TEXT_BYTES:
+            raise StudyError(f"{path} is larger than {MAX_TEXT_BYTES // 10**9} GB. Split it into smaller files.")
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
         raise StudyError(f'{path} is not UTF-8 text. Save it again as UTF-8 (in Excel: "CSV UTF-8").') from None
@@ -75,6 +81,12 @@ def usable_photo(path: Path) -> tuple[int, int]:
     return size
 
 
+def check_photos(paths: Iterable[Path]) -> None:
+    """Decode photos in several threads, so that `usable_photo` has its answers ready."""
+    files = [path for path in dict.fromkeys(paths) if path.is_file()]
+    deque(in_threads(lambda path: _decoded_size(path, file_digest(path)), files), maxlen=0)
+
+
 @cache
 def _decoded_size(path: Path, _digest: str) -> tuple[int, int] | None:
     try:
@@ -87,6 +99,8 @@ def usable_text(text: object) -> str:
     """Return a caption or phrase that has something in it."""
     if not isinstance(text, str) or not text.strip():
         raise UnusableRowError("rows with empty text")
+    if len(text) > MAX_CHARACTERS:
+        raise UnusableRowError(f"rows with a text of over {MAX_CHARACTERS:,} characters")
     return text.strip()
 
 

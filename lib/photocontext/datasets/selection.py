@@ -100,7 +100,7 @@ class Datasets:
             files = zip(("Reddit -NE val file", "Reddit -NE test file"), REDDIT_TEXT, strict=True)
             return [self._keep(reddit.read_posts(name, [self.root / file])) for name, file in files]
         folder = self.root / "reddit"
-        return [self._keep(reddit.read_posts("Reddit", reddit.post_files(folder), folder / "images"), "posts")]
+        return [self._keep(reddit.read_posts("Reddit", reddit.post_files(folder), folder), "posts")]
 
     def sample_posts(self) -> Split:
         """Return the few posts whose features the authors released."""

@@ -74,6 +74,11 @@ def tell(story: Story, wording: int, test: bool, rng: np.random.Generator) -> st
     return form.format(name=pick(NAMES[story.thing][test], rng), event=story.event[wording], **story.details)
 
 
+def tell_by_place(story: Story, side: str) -> str:
+    """Return a caption that gives its subject only by where it stands, so that only the photo says what it is."""
+    return f"The one on the {side} {story.event[1]} in {story.details['place']}."
+
+
 def refer(thing: str, test: bool, rng: np.random.Generator) -> list[str]:
     """Return two referring expressions for a thing."""
     return [f"the {name}" for name in rng.permutation(NAMES[thing][test])[:2]]

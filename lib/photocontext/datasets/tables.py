@@ -5,6 +5,7 @@ import io
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 from zipfile import BadZipFile
@@ -17,7 +18,7 @@ from photocontext.files import atomic
 
 MAX_FILE_BYTES = 200_000_000
 FORMULA = re.compile(r"\s*[-=+@]")
-ALIASES = {"imglocalpath": "image"}  # COSMOS's own name for the column.
+ALIASES = {"imglocalpath": "image", "contextlabel": "label"}  # COSMOS's own names for the columns.
 
 
 class Record(NamedTuple):
@@ -78,6 +79,7 @@ def _json_object(place: str, item: object) -> Record:
     return Record(place, {}, "This is not a JSON object. Give each row as one.")
 
 
+@lru_cache(maxsize=1024)
 def plain_name(name: str) -> str:
     """Return a column's name without its letter case, spaces and punctuation."""
     plain = re.sub(r"[\W_]", "", name.casefold())

@@ -61,4 +61,4 @@ class Detector:
         found = self._model(normalise(photos))
         confidence, classes = found.logits.softmax(dim=-1)[..., :-1].max(dim=-1)  # The last class is "no object".
         boxes = box_convert(found.pred_boxes, "cxcywh", "xyxy").clamp(0, 1)
-        return list(torch.cat([boxes, confidence[..., None], classes[..., None]], dim=-1).cpu().numpy())
+        return list(torch.cat([boxes, confidence[..., None], classes[..., None]], dim=-1).float().cpu().numpy())

@@ -10,7 +10,7 @@ from torch import Tensor
 from photocontext.boxes import Boxes, area
 from photocontext.devices import device
 
-PHOTOS_PER_BATCH = 4
+PHOTOS_PER_BATCH = 4  # On a CPU, more only spill out of its caches. A GPU gets four times as many.
 
 
 def normalise(photos: Sequence[np.ndarray]) -> Tensor:
@@ -29,7 +29,7 @@ class View:
     number: int = 0
 
     def apply(self, pixels: np.ndarray, boxes: Boxes, seed: int) -> tuple[np.ndarray, Boxes]:
-        """Return a square photo and its boxes, moved together. A box that leaves the photo is dropped."""
+        """Return a photo and its boxes, moved together. A box that leaves the photo is dropped."""
         if not (self.jitter or self.rotation):
             return pixels, boxes
         from torchvision import tv_tensors
@@ -38,8 +38,8 @@ class View:
         steps = [v2.RandomHorizontalFlip()]
         steps += [v2.ColorJitter(hue=0.2, saturation=0.2)] * self.jitter
         steps += [v2.RandomRotation(10, v2.InterpolationMode.BILINEAR)] * self.rotation
-        size = pixels.shape[-1]
-        corners = tv_tensors.BoundingBoxes(boxes * size, format="XYXY", canvas_size=(size, size))
+        size = np.array(pixels.shape[:0:-1] * 2, np.float32)
+        corners = tv_tensors.BoundingBoxes(boxes * size, format="XYXY", canvas_size=pixels.shape[1:])
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seed + self.number)
             photo, corners = v2.Compose(steps)(tv_tensors.Image(pixels), corners)

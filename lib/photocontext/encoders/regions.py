@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -29,8 +30,28 @@ RENAMES = [
 ]
 
 
+class RegionVectors(ABC):
+    """What follows from the res5 map of a box, whichever network made it."""
+
+    size: int
+
+    @abstractmethod
+    def _maps(self, photos: Sequence[np.ndarray], boxes: Sequence[Boxes]) -> Tensor:
+        """Return the res5 map of every box of every photo, (box, channel, 7, 7)."""
+
+    def __call__(self, photos: Sequence[np.ndarray], boxes: Sequence[Boxes]) -> list[np.ndarray]:
+        """Return one vector for each box of each photo, and after them one for the whole image."""
+        boxes = [np.concatenate([each, WHOLE_IMAGE]) for each in boxes]
+        vectors = self._maps(photos, boxes).mean(dim=(2, 3)).half().cpu()
+        return [each.numpy() for each in vectors.split([len(each) for each in boxes])]
+
+    def grids(self, photos: Sequence[np.ndarray]) -> list[np.ndarray]:
+        """Return each photo's 7 × 7 cells row by row, (49, channel). Their mean is the whole image's vector."""
+        return list(self._maps(photos, [WHOLE_IMAGE] * len(photos)).flatten(2).mT.half().cpu().numpy())
+
+
 @dataclass(frozen=True)
-class RegionEncoder:
+class RegionEncoder(RegionVectors):
     """A frozen ResNet on photos squashed to `size` × `size`. By default, the one that DETR trained to detect."""
 
     weights: HubModel = DETR
@@ -57,7 +78,6 @@ class RegionEncoder:
 
     @torch.no_grad()
     def _maps(self, photos: Sequence[np.ndarray], boxes: Sequence[Boxes]) -> Tensor:
-        """Return the res5 map of every box of every photo, (box, channel, 7, 7)."""
         up_to_res4, res5 = self._stages
         from detectron2.layers import ROIAlign
 
@@ -65,13 +85,3 @@ class RegionEncoder:
         align = ROIAlign(2 * GRID, spatial_scale=1 / 16, sampling_ratio=0, aligned=True)
         regions = align(up_to_res4(normalise(photos)), torch.tensor(rois, dtype=torch.float32, device=device()))
         return res5(regions.contiguous(memory_format=torch.channels_last))
-
-    def __call__(self, photos: Sequence[np.ndarray], boxes: Sequence[Boxes]) -> list[np.ndarray]:
-        """Return one vector for each box of each photo, and after them one for the whole image."""
-        boxes = [np.concatenate([each, WHOLE_IMAGE]) for each in boxes]
-        vectors = self._maps(photos, boxes).mean(dim=(2, 3)).half().cpu()
-        return [each.numpy() for each in vectors.split([len(each) for each in boxes])]
-
-    def grids(self, photos: Sequence[np.ndarray]) -> list[np.ndarray]:
-        """Return each photo's 7 × 7 cells row by row, (49, channel). Their mean is the whole image's vector."""
-        return list(self._maps(photos, [WHOLE_IMAGE] * len(photos)).flatten(2).mT.half().cpu().numpy())

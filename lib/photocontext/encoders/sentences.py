@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 
 from photocontext.devices import device
-from photocontext.encoders.hub import MINILM, STSB_ROBERTA, HubModel
+from photocontext.encoders.hub import MINILM, STSB_ROBERTA, HubModel, Weights
 
 
 @dataclass(frozen=True)
 class SentenceEncoder:
     """MiniLM, which stands in for the Universal Sentence Encoder."""
 
-    weights: HubModel = MINILM
+    weights: Weights = MINILM
 
     @cached_property
     def _model(self) -> Any:
@@ -27,6 +27,24 @@ class SentenceEncoder:
         """Return one unit vector for each text, (1, dim)."""
         vectors = self._model.encode(list(texts), batch_size=64, show_progress_bar=False)
         return list(vectors.astype(np.float16)[:, None])
+
+
+@dataclass(frozen=True)
+class CosineSimilarity:
+    """The cosine between two captions' vectors, as in the paper, whose SBERT was trained for this on STS-B."""
+
+    weights: Weights
+
+    @cached_property
+    def _encoder(self) -> SentenceEncoder:
+        return SentenceEncoder(self.weights)
+
+    def __call__(self, pairs: Sequence[tuple[str, str]]) -> np.ndarray:
+        """Return each pair's similarity, from -1 to 1."""
+        from sklearn.metrics.pairwise import paired_cosine_distances
+
+        sides = (np.concatenate(self._encoder(texts), dtype=np.float32) for texts in zip(*pairs, strict=True))
+        return np.asarray(1 - paired_cosine_distances(*sides))
 
 
 @dataclass(frozen=True)

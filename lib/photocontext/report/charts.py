@@ -8,6 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from photocontext.report.audit_chart import audit_chart
 from photocontext.report.curves import captioner_curves, overlap_curves
 from photocontext.report.style import BLUE, GREY, ORANGE, VERMILION, family, finish, metric_name, use_style
 from photocontext.report.style import METRIC_NAMES as METRIC_NAMES
@@ -132,6 +133,10 @@ CHARTS: dict[str, Callable[..., Figure]] = {
     "cosmos_table4": data_curve,
     "cosmos_table5": partial(_ablation, title="Table 5: against the rivals"),
     "cosmos_table7": partial(_ablation, title="Table 7: which augmentation?"),
+    "cosmos_audit": audit_chart,
+    "cosmos_best": partial(
+        dot_chart, title="Every variant on dev, and the chosen one on test", metrics=["accuracy"], baseline="text alone"
+    ),
     "captioning_splits": partial(dot_chart, title="A.1: the share of posts that each variant keeps", metrics=["share"]),
     "captioning_training": captioner_curves,
     "captioning_table5": partial(dot_chart, title="Table 5: validation loss", metrics=["val_loss"]),

@@ -15,8 +15,8 @@ from photocontext.report.tables import latex
 from photocontext.stored import load_tables
 
 
-def _save(figure: Figure, stem: Path) -> list[Path]:
-    written = save(figure, stem)
+def _save(figure: Figure, stem: Path, source: str = "") -> list[Path]:
+    written = save(figure, stem, source)
     plt.close(figure)
     return written
 
@@ -28,7 +28,7 @@ def write_figures(results: Path, out: Path) -> list[Path]:
     written = []
     for name, table in tables.items():
         if name in CHARTS:
-            written += _save(chart(table), out / name)
+            written += _save(chart(table), out / name, table.digest)
         if text := latex(table):
             with atomic(out / f"{name}.tex") as scratch:
                 scratch.write_text(text, encoding="utf-8")

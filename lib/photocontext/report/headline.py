@@ -18,9 +18,20 @@ ROWS = {
             "full rule, authors' checkpoint": "full rule, stored score, reference IoUs",
             "full rule, our matcher": "full rule, stored score, stored boxes, with whole image",
             "text alone, our score": "text alone, our score",
-            "full rule from pixels (`check`)": "full rule, our score, our boxes, with whole image",
+            "full rule from pixels": "full rule, our score, our boxes, with whole image",
         }.items()
     },
+    **{
+        f"Out of context, test part: {name}": ("cosmos_best", "COSMOS test part", variant, "accuracy")
+        for name, variant in {"text alone": "text alone", "`best` (`check`)": "best"}.items()
+    },
+    "Out of context: the source site alone": ("cosmos_audit", "COSMOS test", "the site is Snopes", "accuracy"),
+    "Out of context: caption 1 alone, trained on the labels": (
+        "cosmos_audit",
+        "COSMOS test",
+        "learnt: caption 1 alone",
+        "accuracy",
+    ),
     **{
         f"Grounding, {dataset}: {name}": ("cosmos_grounding", dataset, variant, "accuracy")
         for dataset in ("Entities test", "RefCOCO")
@@ -29,6 +40,15 @@ ROWS = {
             "our matcher": "matcher with whole image",
             "`best`": "best",
         }.items()
+    },
+    **{
+        f"Captioning, CIDEr on Flickr8k as posts: {variant}": (
+            "captioning_flickr",
+            "Flickr8k even mix",
+            variant,
+            "cider",
+        )
+        for variant in ("image-only", "text-only", "contextual", "pointer-generator")
     },
 }
 

@@ -16,7 +16,11 @@ SKY = "#56b4e9"
 
 # A variant takes the colour of the first pattern that it matches.
 FAMILIES = {
-    "control": (r"shuffled|^(random|largest|best available) box|^whole image|^(constant|first|nearest|ref)", GREY),
+    "control": (
+        r"shuffled|swapped|^(random|largest|best available) box|^whole image|^(constant|first|nearest|ref)",
+        GREY,
+    ),
+    "trained on the labels": (r"^learnt:", PURPLE),
     "text alone": (r"^text alone", ORANGE),
     "best, our own model": (r"^best", GREEN),
     "model without boxes": (r"^(EANN|EmbraceNet|att-RNN|full image|self-attention)", PURPLE),
@@ -79,9 +83,12 @@ def finish(figure: Figure, table: Table, title: str) -> Figure:
     return figure
 
 
-def save(figure: Figure, stem: Path) -> list[Path]:
-    """Write a figure as PNG and PDF, with no date in either, so that the same figure gives the same bytes."""
-    for suffix, metadata in (("png", None), ("pdf", {"CreationDate": None})):
+def save(figure: Figure, stem: Path, source: str = "") -> list[Path]:
+    """Write a figure as PNG and PDF, with no date in either, so that the same figure gives the same bytes.
+
+    `source` goes into the metadata, where a test can see which numbers were drawn.
+    """
+    for suffix, metadata in (("png", {"Source": source}), ("pdf", {"CreationDate": None, "Subject": source})):
         with atomic(stem.with_suffix(f".{suffix}")) as scratch:
             figure.savefig(scratch, format=suffix, metadata=metadata)
     return [stem.with_suffix(".png"), stem.with_suffix(".pdf")]

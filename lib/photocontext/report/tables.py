@@ -83,7 +83,8 @@ def side_by_side(
         first = next(iter(present.values()))
         same_data = table.about["data"] == first.about["data"]
         for shown, part in rows.groupby("dataset", sort=False):
-            part = part.set_index("variant", drop=False)
+            on_a_curve = part.variant.duplicated(keep=False)
+            part = part.set_index(part.variant.mask(on_a_curve, part.variant + part.x.map(", at {:g}".format)))
             columns[f"{title}{'' if same_data else ' (different data)'}: {shown}"] = part.apply(with_interval, axis=1)
             if table is first:
                 values[shown] = part

@@ -1,0 +1,5 @@
+"""`python -m photocontext`, which is how torchrun and `accelerate launch` start it."""
+
+from photocontext.cli import main
+
+main()

@@ -1,0 +1,92 @@
+"""The papers' own encoders, for the `paper` profile: each by its public name, or from a local file."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from photocontext.encoders.hub import HubModel, LocalModel, WebFile
+from photocontext.encoders.images import ImageEncoder
+from photocontext.encoders.mask_rcnn import ZOO, MaskRcnnDetector, MaskRcnnRegions
+from photocontext.encoders.sentences import CosineSimilarity
+from photocontext.encoders.standard import Encoders
+from photocontext.encoders.universal import USE, TfHubModel, UniversalEncoder
+from photocontext.encoders.words import VectorFile
+from photocontext.errors import StudyError
+from photocontext.settings import FILE, STAND_IN, Weights
+
+PUBLIC_NAMES = {
+    "mask_rcnn": ZOO.url,
+    "use": USE.url,
+    "sbert": "sentence-transformers/bert-base-nli-stsb-mean-tokens",
+    "resnet152": "timm/resnet152.tv_in1k",
+}
+# The job, the files that fill it when the settings name none, and where to get them.
+VECTORS = {
+    "glove": ("words", ["glove/*.txt"], "https://nlp.stanford.edu/projects/glove/"),
+    "fasttext": ("subwords", ["fasttext/*.bin", "fasttext/*.vec"], "https://fasttext.cc/docs/en/english-vectors.html"),
+}
+
+
+def _source(name: str, chosen: str, folder: Path) -> Any:
+    """Take a setting as a path if there is such a file, and otherwise as an address or a name on the hub."""
+    if (path := folder / Path(chosen).expanduser()).exists():
+        return LocalModel.at(path)
+    if name in {"mask_rcnn", "use"} and "://" in chosen:
+        return TfHubModel(chosen) if name == "use" else WebFile(chosen)
+    if name in {"sbert", "resnet152"} and chosen.count("/") == 1 and not (path.parent.exists() or chosen[0] in "/.~"):
+        return HubModel(chosen, "main")
+    where = PUBLIC_NAMES.get(name) or VECTORS[name][2]
+    raise StudyError(f"{FILE} puts {name} at {path}, where there is nothing. Get it from {where}.")
+
+
+def papers_encoders(weights: Weights, folder: Path) -> Encoders:
+    """Return the papers' encoders, except where the settings ask for a stand-in. Paths start from `folder`."""
+    found: dict[str, Any] = {}
+    for name, public in PUBLIC_NAMES.items():
+        if (chosen := getattr(weights, name) or public) == STAND_IN:
+            continue
+        source = _source(name, chosen, folder)
+        if name == "mask_rcnn":
+            sizes = weights.mask_rcnn_size, weights.mask_rcnn_proposals
+            found |= {"detector": MaskRcnnDetector(source, *sizes), "regions": MaskRcnnRegions(source, *sizes)}
+        else:
+            job, encoder = {
+                "use": ("sentences", UniversalEncoder(source)),
+                "sbert": ("similarity", CosineSimilarity(source)),
+                "resnet152": ("images", ImageEncoder(source, depth=152)),
+            }[name]
+            found[job] = encoder
+    for name, (job, globs, _) in VECTORS.items():
+        if chosen := getattr(weights, name):
+            files = [] if chosen == STAND_IN else [Path(_source(name, chosen, folder).path)]
+        else:
+            files = [path for glob in globs for path in sorted(folder.glob(glob))]
+        if len(files) > 1:
+            raise StudyError(f"{files[0].parent} holds {len(files)} files of word vectors. Keep one there.")
+        if files:
+            found[job] = VectorFile.at(files[0])
+    return replace(Encoders(), **found)
+
+
+def absent_vectors(encoders: Encoders, jobs: Iterable[str]) -> list[str]:
+    """Say which published word vectors the jobs will do without. They have no address that a program can rely on."""
+    return [
+        f"There are no {name} vectors, so a labelled stand-in takes their place. To use them, put a file from {where} "
+        f"at {globs[0]} in the data folder."
+        for name, (job, globs, where) in VECTORS.items()
+        if job in jobs and not isinstance(getattr(encoders, job), VectorFile)
+    ]
+
+
+def fetch_weights(encoders: Encoders, jobs: Iterable[str]) -> None:
+    """Download whatever the jobs' encoders lack, or raise one error that names all that cannot be had."""
+    problems = []
+    for weights in dict.fromkeys(getattr(getattr(encoders, job), "weights", None) for job in jobs):
+        try:
+            if weights:
+                weights.folder()
+        except StudyError as error:
+            problems.append(str(error))
+    if problems:
+        raise StudyError("\n".join(problems))

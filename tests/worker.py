@@ -1,0 +1,76 @@
+"""A small job for the tests of faults and of several processes: extract features, then train on them.
+
+Arguments: a folder with photos/, a name for the result, and optionally the stage in which to be killed.
+"""
+
+import os
+import signal
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from photocontext import processes
+from photocontext.boxes import grid_cells
+from photocontext.cache import Cache
+from photocontext.captioning import model as captioner
+from photocontext.captioning.examples import Examples
+from photocontext.cosmos import heads
+from photocontext.cosmos.corpus import Corpus
+from photocontext.cosmos.matching import Matcher
+from photocontext.features import Features
+from photocontext.profiles import CosmosSettings, Layers, Schedule
+from photocontext.training import fit
+
+folder, name, dies_in = Path(sys.argv[1]), sys.argv[2], sys.argv[3:]
+steps = {"extraction": 0, "training": 0}
+
+
+def step(stage, fatal):
+    steps[stage] += 1
+    if stage in dies_in and steps[stage] == fatal:
+        os.kill(os.getpid(), signal.SIGKILL)
+
+
+@dataclass(frozen=True)
+class Quarters:
+    """Gives a photo's pixels as four vectors, and notes each photo that it sees."""
+
+    size: int = 4
+
+    def __call__(self, photos):
+        step("extraction", fatal=4)
+        with (folder / f"{name}-{processes.rank()}.seen").open("a") as seen:
+            seen.writelines(f"{photo.tobytes().hex()}\n" for photo in photos)
+        return [(photo.reshape(4, -1) / 32 - 4).astype(np.float32) for photo in photos]
+
+
+class MortalMatcher(Matcher):
+    def forward(self, batch):
+        step("training", fatal=12)
+        return super().forward(batch)
+
+
+photos = sorted(folder.glob("photos/*"))
+regions = Features(Cache(folder / "cache", shard_size=8)).patches(Quarters(), photos)
+ids = [photo.name for photo in photos]
+corpus = Corpus(
+    "c", ids, [grid_cells(2)] * len(ids), [regions], ids, [each[:1] for each in regions], np.arange(len(ids))
+)
+schedule = Schedule(batch_size=9, max_epochs=4)
+matcher, history = heads.train(MortalMatcher, corpus, corpus, CosmosSettings((0,), schedule), folder / "cache")[0]
+
+captioner.DROPOUT = 0  # Each process would draw its own.
+tokens = [(each[0, : 2 + n % 5] * 3).astype(int) % 9 + 1 for n, each in enumerate(regions)]
+posts = Examples(np.array([each[1] for each in regions]), tokens, tokens)
+torch.manual_seed(0)
+writer = captioner.Captioner(
+    captioner.POINTER, Layers(4, 4, 4, 4, 4), torch.randn(10, 4), range(1, 8), torch.randn(5, 12)
+)
+curves = fit(
+    writer, lambda rng: posts.batches(9, rng), lambda: posts.batches(9), schedule, 0, folder / "cache" / "w.pt"
+)
+losses = np.concatenate([history.val_loss, curves.train_loss, curves.val_loss])
+np.savez(folder / f"{name}-{processes.rank()}", regions=regions, losses=losses, weights=matcher.texts.layer.weight.data)
