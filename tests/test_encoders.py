@@ -8,6 +8,7 @@ from safetensors.torch import load_file
 from skimage import data, transform
 
 from photocontext.cache import Cache
+from photocontext.encoders.entailment import MAX_TOKENS, RELATIONS, EntailmentModel
 from photocontext.encoders.hub import RESNET18, RESNET50, WEIGHTS
 from photocontext.encoders.regions import RegionEncoder
 from photocontext.encoders.words import SubwordVectors, VectorFile
@@ -32,6 +33,19 @@ def test_region_vectors_agree_with_torchvision(weights, depth):
     np.testing.assert_allclose(with_box, expected, rtol=2e-3, atol=1e-3)
     np.testing.assert_allclose(without, expected[1:], rtol=2e-3, atol=1e-3)
     np.testing.assert_allclose(encoder.grids([pixels])[0].mean(axis=0, dtype=float), expected[1], rtol=2e-3, atol=1e-3)
+
+
+def test_entailment_agrees_with_the_unchanged_model_for_short_and_long_captions():
+    from transformers import pipeline
+
+    pairs = [("A cat sleeps in Oslo. " * 45, "A cat is asleep."), ("A cat sleeps.", "The cat is running.")]
+    model = EntailmentModel()
+    plain = pipeline("text-classification", str(model.weights.folder()), top_k=None, dtype=torch.float32, device="cpu")
+    for pair, relation in zip(pairs, ("entailment", "contradiction"), strict=True):
+        found = plain({"text": pair[0], "text_pair": pair[1]}, truncation=True, max_length=MAX_TOKENS)
+        expected = {each["label"]: each["score"] for each in found}
+        assert dict(zip(RELATIONS, np.exp(model([pair])[0][0]), strict=True)) == pytest.approx(expected, rel=1e-3)
+        assert found[0]["label"] == relation
 
 
 def test_names_become_hypernyms(tmp_path):

@@ -13,6 +13,7 @@ from typer import Argument, Option
 
 from photocontext.errors import StudyError
 from photocontext.folders import recorded_results, workspace
+from photocontext.memory import keep_freed_memory
 
 if TYPE_CHECKING:
     from photocontext.datasets.requests import Request
@@ -246,6 +247,7 @@ def _draw(path: Path, request: "Request", texts: Sequence[str], pixels_xyxy: lis
 
 def main() -> None:
     """Run the command line, giving a user's errors as one message."""
+    keep_freed_memory()
     try:
         app()
     except StudyError as error:

@@ -15,15 +15,15 @@ from photocontext.datasets.catalogue import SOURCES
 from photocontext.errors import StudyError
 from photocontext.files import atomic, file_digest, fingerprint
 from photocontext.folders import PACKAGE, recorded_results, workspace
+from photocontext.memory import KEPT_BYTES
 from photocontext.plan import Notebook, find_notebooks, no_matcher
 from photocontext.report.run_page import write_run_page
 from photocontext.study import Study
 
 KERNEL_ENVIRONMENT = {
     "JUPYTER_PREFER_ENV_PATH": "1",  # Or a python3 kernel in the user's home folder would win.
-    # glibc gives large blocks back to the system at once, and faulting them in again costs a quarter of the speed.
-    "MALLOC_MMAP_THRESHOLD_": str(2**30),
-    "MALLOC_TRIM_THRESHOLD_": str(2**30),
+    "MALLOC_MMAP_THRESHOLD_": str(KEPT_BYTES),  # `keep_freed_memory`, for a process that has yet to start.
+    "MALLOC_TRIM_THRESHOLD_": str(KEPT_BYTES),
 }
 # Progress goes to the kernel's own standard error; left uncaptured, it reaches the terminal and not the notebook.
 KERNEL_ARGUMENTS = ["--IPKernelApp.capture_fd_output=False", "--IPKernelApp.log_level=CRITICAL"]

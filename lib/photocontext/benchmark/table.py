@@ -12,6 +12,7 @@ from photocontext import provenance
 from photocontext.benchmark import captioning, cosmos
 from photocontext.benchmark.timing import Measured, seconds
 from photocontext.folders import default_cache
+from photocontext.memory import keep_freed_memory
 
 
 def _command(*arguments: object) -> None:
@@ -34,6 +35,7 @@ def commands(scratch: Path) -> Iterator[Measured]:
 
 
 def _memory(scratch: Path, photos: int) -> list[Measured]:
+    keep_freed_memory()
     return list(cosmos.memory(scratch, photos))
 
 

@@ -28,7 +28,7 @@ from photocontext.features import Features
 from photocontext.folders import BUNDLED
 
 MODELS = BUNDLED / "data" / "models"
-ROWS_AT_ONCE = 32
+ROWS_AT_ONCE = 64
 # A user's few photos can afford more pixels than the study's thousands. `best` reads only the detector's boxes,
 # classes and confidences, so it needs no retraining for this.
 GROUND_DETECTOR = Detector(size=448)

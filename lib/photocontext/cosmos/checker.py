@@ -17,7 +17,7 @@ from photocontext.errors import StudyError
 from photocontext.files import atomic
 
 FORMAT_VERSION = 1
-CLOSE_CALLS = 0.35  # of the dev pairs: as many as a second look can afford at a pair a second
+CLOSE_CALLS = 0.25  # of the dev pairs: as many as a second look can afford at a pair a second
 SMOOTHING = 0.15  # of the scores' spread
 
 
@@ -37,12 +37,16 @@ class Scale:
     threshold: float = 0.0
 
     @classmethod
-    def learn(cls, cues: Sequence[str], evidence: Evidence, built: Split, dev: pd.DataFrame) -> "Scale":
-        """Learn the weights from built pairs. The labels of `dev` choose one number, the threshold."""
+    def learn(cls, cues: Sequence[str], evidence: Evidence, built: Split, dev: pd.DataFrame, c: float = 0.1) -> "Scale":
+        """Learn the weights from built pairs. The labels of `dev` choose one number, the threshold.
+
+        `c` is the inverse of the penalty on the weights. A small one keeps cues that say much the same from
+        crowding one another out, which pays when the real pairs differ from the built ones.
+        """
         values = evidence.cues(cues, unordered(built.rows))
         spread = values.std(axis=0) + 1e-9
-        fitted = LogisticRegression(C=0.1).fit((values - values.mean(axis=0)) / spread, built.rows.out_of_context)
-        scale = cls(list(cues), (fitted.coef_[0] / spread).round(4).tolist())
+        fitted = LogisticRegression(C=c).fit((values - values.mean(axis=0)) / spread, built.rows.out_of_context)
+        scale = cls(list(cues), (fitted.coef_[0] / np.linalg.norm(fitted.coef_) / spread).round(4).tolist())
         threshold = best_threshold(scale(evidence, unordered(dev)), dev.out_of_context.to_numpy())
         return replace(scale, threshold=round(threshold, 4))
 
@@ -63,11 +67,19 @@ class Checker:
     margin: float = 0.0
     min_overlap: float = 0.0
 
-    def with_second_look(self, cues: Sequence[str], evidence: Evidence, built: Split, dev: pd.DataFrame) -> "Checker":
-        """Return a checker that judges the close calls again, with further cues."""
+    def with_second_look(
+        self,
+        cues: Sequence[str],
+        evidence: Evidence,
+        built: Split,
+        dev: pd.DataFrame,
+        c: float = 0.1,
+        share: float = CLOSE_CALLS,
+    ) -> "Checker":
+        """Return a checker that judges the closest `share` of the calls again, with further cues."""
         distance = np.abs(self.quick(evidence, unordered(dev)))
-        margin = round(float(np.quantile(distance, CLOSE_CALLS)), 4) + 1e-4
-        second = Scale.learn([*self.quick.cues, *cues], evidence, built, dev[distance < margin])
+        margin = round(float(np.quantile(distance, share)) + 1e-4, 4)
+        second = Scale.learn([*self.quick.cues, *cues], evidence, built, dev[distance < margin], c)
         return replace(self, second=second, margin=margin)
 
     def judge(self, evidence: Evidence, rows: pd.DataFrame) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """Charts of result tables. Each function takes a table and returns a figure."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 import matplotlib.pyplot as plt
@@ -112,6 +113,12 @@ def learning_curves(table: Table) -> Figure:
     return finish(figure, table, "Training the matcher, one line for each seed")
 
 
+def chosen_detector(table: Table) -> Figure:
+    """Draw our detector beside its baselines. The variants that were tried on dev stay in the table."""
+    chosen = replace(table, rows=table.rows[~table.rows.variant.str.startswith("tried:")])
+    return dot_chart(chosen, "Our own detector: chosen on dev, scored on test", ["accuracy"], "text alone")
+
+
 _grounding = partial(dot_chart, metrics=["accuracy", "mean_iou", "match_accuracy"], baseline="largest box (predicted)")
 _ablation = partial(dot_chart, metrics=["match_accuracy", "context_accuracy", "same_box"], baseline="text alone")
 
@@ -134,9 +141,7 @@ CHARTS: dict[str, Callable[..., Figure]] = {
     "cosmos_table5": partial(_ablation, title="Table 5: against the rivals"),
     "cosmos_table7": partial(_ablation, title="Table 7: which augmentation?"),
     "cosmos_audit": audit_chart,
-    "cosmos_best": partial(
-        dot_chart, title="Every variant on dev, and the chosen one on test", metrics=["accuracy"], baseline="text alone"
-    ),
+    "cosmos_best": chosen_detector,
     "captioning_splits": partial(dot_chart, title="A.1: the share of posts that each variant keeps", metrics=["share"]),
     "captioning_training": captioner_curves,
     "captioning_table5": partial(dot_chart, title="Table 5: validation loss", metrics=["val_loss"]),
