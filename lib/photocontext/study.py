@@ -75,11 +75,13 @@ class Study:
 
         return Features(Cache(self.cache))
 
-    def write(self, name: str, *parts: pd.DataFrame, outcomes: pd.DataFrame | None = None, note: str = "") -> Table:
-        """Store a result table in the run's folder, with a note for its label and the per-row outcomes behind it."""
+    def write(
+        self, name: str, *parts: pd.DataFrame, outcomes: pd.DataFrame | None = None, note: str = "", label: str = ""
+    ) -> Table:
+        """Store a result table in the run's folder, and the per-row outcomes behind it. A note adds to its label."""
         from photocontext import provenance
 
-        label = self.captioning_label if name.startswith("captioning") else self.label
+        label = label or (self.captioning_label if name.startswith("captioning") else self.label)
         about = {"profile": self.profile.name, "label": label, **provenance.recipe(self.profile, self.encoders, name)}
         about |= {"label": f"{label} {note}"} if note else {}
         about["data"] = {split.name: split.digest() for split in self.data.read.values()}
