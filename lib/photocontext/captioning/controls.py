@@ -8,14 +8,23 @@ import pandas as pd
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import pairwise_distances_argmin
 
+from photocontext.captioning.metrics import plain
 from photocontext.captioning.splits import english
 from photocontext.captioning.writer import CAPTION_TOKENS, ImageVectors
 
 
 def constant_caption(train: pd.DataFrame) -> str:
-    """Return the training caption most like all the others, weighing words and pairs of them much as CIDEr does."""
-    vectors = TfidfVectorizer(ngram_range=(1, 2), token_pattern=r"\S+").fit_transform(train.caption)
-    return str(train.caption.iloc[np.argmax(vectors @ np.asarray(vectors.mean(axis=0)).ravel())])
+    """Return the training caption most like all the others, weighing words and pairs of them much as CIDEr does.
+
+    It must be of the median length or more. A title such as "." or "My" would otherwise win, and be too easy to beat.
+    """
+    words = train.caption.map(plain)
+    vectors, lengths = (
+        TfidfVectorizer(ngram_range=(1, 2), token_pattern=r"\S+").fit_transform(words),
+        words.str.count(" "),
+    )
+    likeness = vectors @ np.asarray(vectors.mean(axis=0)).ravel()
+    return str(train.caption.iloc[np.argmax(likeness * (lengths >= lengths.median()))])
 
 
 def first_sentences(posts: pd.DataFrame) -> list[str]:
