@@ -37,7 +37,8 @@ def _load(path: Path, proposals: int) -> Any:
     model = build_model(config).eval()
     for weights in model.parameters():
         weights.data.fill_(torch.nan)  # The loader only warns of what a file lacks, so see what it leaves.
-    logging.getLogger("fvcore.common.checkpoint").setLevel(logging.ERROR)
+    for name in ("fvcore.common.checkpoint", "iopath.common.file_io"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     try:
         DetectionCheckpointer(model).load(str(path))
     except (pickle.UnpicklingError, EOFError, RuntimeError, KeyError, AttributeError) as error:

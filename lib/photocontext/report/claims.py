@@ -100,11 +100,16 @@ CLAIMS = {
 
 
 def _variety(table: Table) -> tuple[str, str, str, str]:
-    rows = table.means[(table.means.metric == "distinct_captions") & (table.means.dataset == "Flickr8k 2 on topic")]
-    ours, *others = rows.set_index("variant").value[["contextual", "image-only", "text-only"]]
+    means = table.means[table.means.metric == "distinct_captions"].groupby("variant").value.mean().round(2)
+    ours, *others = means[["contextual", "image-only", "text-only"]]
     evidence = "share of distinct captions, against image-only and text-only"
     shares = f"{ours:.2f} against {others[0]:.2f} and {others[1]:.2f}"
-    return "Contextual captions are more varied", evidence, shares, SEEN if ours > max(others) else NOT_SEEN
+    return (
+        "Contextual captions are more varied",
+        evidence,
+        shares,
+        SEEN if ours > max(others) else f"{NOT_SEEN}: only against one",
+    )
 
 
 def claims(tables: Mapping[str, Table]) -> Comparison:
