@@ -40,6 +40,8 @@ env: $(READY)  ## only the set-up
 cuda: env  ## on Linux, put PyPI's CUDA builds in place of conda-forge's CPU builds of torch and torchvision
 	$(BIN)/python -m pip uninstall --quiet --yes torch torchvision
 	$(BIN)/python -m pip install --quiet torch==2.10.0 torchvision==0.25.0
+	@# PyPI's torch would load the system's C++ library first, which may be too old for conda-forge's packages.
+	echo 'import ctypes, sys; ctypes.CDLL(sys.prefix + "/lib/libstdc++.so.6")' > .conda/lib/python3.12/site-packages/libstdcxx.pth
 	$(BIN)/python -c "import torch, detectron2.modeling; print('CUDA', torch.version.cuda, '- GPUs:', torch.cuda.device_count())"
 
 lock: env  ## pin every package of this environment

@@ -52,6 +52,7 @@ def test_the_controls_pick_what_they_say():
     train = pd.DataFrame({"caption": captions, "paragraph": ["paws", "miles", "fur", "icing"], "photo": list("abcd")})
     posts = pd.DataFrame({"paragraph": ["Lovely icing! Mine fell off.", "so many miles " * 30], "image": [2.9, 0.1]})
     assert controls.constant_caption(train) == "a dog runs"
+    assert controls.constant_caption(pd.DataFrame({"caption": [*captions, ".", ".", "dog"]})) == "a dog runs"
     assert controls.nearest_by_paragraph(train, posts) == ["purple cake", "a dog runs far"]
     first, long = controls.first_sentences(posts)
     assert (first, len(long.split())) == ("Lovely icing!", 20)

@@ -16,7 +16,7 @@ from photocontext.captioning.writer import CAPTION_TOKENS, ImageVectors
 def constant_caption(train: pd.DataFrame) -> str:
     """Return the training caption most like all the others, weighing words and pairs of them much as CIDEr does.
 
-    It must be of the median length or more. A title such as "." or "My" would otherwise win, and be too easy to beat.
+    It must be of a usual length. A title such as ".", or a very long one, would otherwise win and be too easy to beat.
     """
     words = train.caption.map(plain)
     vectors, lengths = (
@@ -24,7 +24,7 @@ def constant_caption(train: pd.DataFrame) -> str:
         words.str.count(" "),
     )
     likeness = vectors @ np.asarray(vectors.mean(axis=0)).ravel()
-    return str(train.caption.iloc[np.argmax(likeness * (lengths >= lengths.median()))])
+    return str(train.caption.iloc[np.argmax(likeness * lengths.between(*lengths.quantile([0.5, 0.75], "higher")))])
 
 
 def first_sentences(posts: pd.DataFrame) -> list[str]:
