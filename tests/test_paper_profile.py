@@ -44,7 +44,7 @@ def write_settings(folder, **weights):
 
 
 def test_every_notebook_runs_with_the_papers_encoders(tmp_path, local_weights):
-    write_world(tmp_path / "data", photos={"train": 20, "val": 4, "test": 2})
+    write_world(tmp_path / "data", photos={"train": 20, "val": 4, "test": 4})
     write_posts(tmp_path / "data", photos={"train": 32, "dev": 6, "test": 4})
     (tmp_path / "data/glove.txt").write_text("cat 1 0 0\ncup 0 1 0\nthe 0 0 1\n")
     (tmp_path / "data/crawl.vec").write_text("2 3\ncat 1 0 0\nthe 0 0 1\n")
