@@ -6,7 +6,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_outp
 
 from photocontext.report.run_page import write_run_page
 from photocontext.results import tidy
-from photocontext.stored import Table
+from photocontext.stored import Table, load_tables
 
 STORED = "text alone, stored score"
 
@@ -25,7 +25,7 @@ def test_the_report_marks_what_is_outside_and_holds_the_notebooks_as_one_file(tm
     cells = [new_markdown_cell("# Title $a_i < b_i$ [next](02_b.ipynb)"), new_code_cell("1", outputs=[printed])]
     nbformat.write(new_notebook(cells=cells), tmp_path / "01_a.ipynb")
     path, outside = write_run_page(
-        tmp_path, tmp_path / "recorded", [tmp_path / "01_a.ipynb", tmp_path / "absent.ipynb"]
+        tmp_path, load_tables(tmp_path / "recorded"), [tmp_path / "01_a.ipynb", tmp_path / "absent.ipynb"]
     )
     page = BeautifulSoup(path.read_text(encoding="utf-8").replace("<td>", "|"), "html.parser")
     assert outside == 2

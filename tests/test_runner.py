@@ -14,9 +14,9 @@ from photocontext.study import Study
 PARAMETERS = "profile = None\ndata = None\nout = None\ncache = None"
 WRITE = """
 from pathlib import Path
-Path(out, "results").mkdir(exist_ok=True)
-for suffix in ("csv", "json"):
-    Path(out, "results", "table." + suffix).write_text(profile)
+from photocontext import results, stored
+rows = results.tidy([{"dataset": profile, "variant": "v", "metric": "m", "value": 1}])
+stored.Table("table", rows, {}).save(Path(out, "results"))
 """
 
 
@@ -43,7 +43,7 @@ def run(tmp_path, monkeypatch):
 
 def test_a_run_records_says_what_it_left_out_and_resumes_until_the_data_change(run, tmp_path):
     said = run(WRITE, record=True)
-    assert (tmp_path / "data/results/laptop/table.csv").read_text() == "laptop"
+    assert "laptop,v,m" in (tmp_path / "data/results/laptop/table.csv").read_text()
     assert "Left out: 02_needy" in said
     assert "Request it with the form" in said
     assert not nbformat.read(tmp_path / "notebooks/01_tiny.ipynb", 4).cells[1].execution_count

@@ -18,6 +18,7 @@ from photocontext.folders import PACKAGE, recorded_results, workspace
 from photocontext.memory import KEPT_BYTES
 from photocontext.plan import Notebook, find_notebooks, no_matcher
 from photocontext.report.run_page import write_run_page
+from photocontext.stored import load_tables
 from photocontext.study import Study
 
 KERNEL_ENVIRONMENT = {
@@ -37,6 +38,8 @@ def run(study: Study, names: Sequence[str] = (), record: bool = False, say: Call
     lacking = {each.name: _absent(study, each.roles) for each in notebooks}
     runnable = ready_to_run(study, notebooks, say)
     state = _state(study)
+    # Read now: after --record, the run would be compared with itself.
+    recorded = load_tables(recorded_results(study.profile.name if study.profile.is_demo else "laptop"))
     for notebook in runnable:
         if notebook.needs_matcher and not (study.out / "models" / "matcher.safetensors").exists():
             raise no_matcher(study.profile.name)
@@ -54,7 +57,6 @@ def run(study: Study, names: Sequence[str] = (), record: bool = False, say: Call
         if record and not lacking[notebook.name]:  # A partial table must not replace a whole one.
             _record(notebook, study)
 
-    recorded = recorded_results(study.profile.name if study.profile.is_demo else "laptop")
     page, outside = write_run_page(study.out, recorded, [study.out / each.path.name for each in find_notebooks([])])
     say(f"{page} sets each number beside the recorded one. Outside the recorded interval: {outside}.")
     say(f"Done in {time.monotonic() - started:.0f} s. The notebooks and their results are in {study.out}")

@@ -13,7 +13,7 @@ import numpy as np
 
 from photocontext.datasets import collages, demo_posts, stories
 from photocontext.datasets.collages import SIDE_BY_SIDE, SIZE, TEST_LAYOUTS, TRAINING_LAYOUTS, Collage, make_collage
-from photocontext.datasets.stories import make_stories, refer, tell, tell_by_place
+from photocontext.datasets.stories import make_stories, refer, tell, tell_twins
 from photocontext.files import file_digest, fingerprint
 
 PHOTOS = {"train": 64, "val": 16, "test": 20}
@@ -98,7 +98,7 @@ def _twins(folder: Path, rng: np.random.Generator) -> list[dict[str, Any]]:
     for index, (named, other) in enumerate(permutations(("cat", "cup", "cameraman"), 2)):
         side = ("left", "right")[index % 2]
         one, rival = make_stories([named, named], True, rng)
-        captions = tell(one, 0, True, rng), tell_by_place(rival, side)
+        captions = tell_twins(one, rival, side, rng)
         for label in (1, 0):
             things = (named, other) if (side == "left") == bool(label) else (other, named)
             collage, local = make_collage(SIDE_BY_SIDE, rng, things), f"test/twin{index}-{label}.jpg"

@@ -74,9 +74,11 @@ def tell(story: Story, wording: int, test: bool, rng: np.random.Generator) -> st
     return form.format(name=pick(NAMES[story.thing][test], rng), event=story.event[wording], **story.details)
 
 
-def tell_by_place(story: Story, side: str) -> str:
-    """Return a caption that gives its subject only by where it stands, so that only the photo says what it is."""
-    return f"The one on the {side} {story.event[1]} in {story.details['place']}."
+def tell_twins(one: Story, rival: Story, side: str, rng: np.random.Generator) -> tuple[str, str]:
+    """Return a caption that names its subject, and one that gives only its side. The photo says if they are one."""
+    subjects = f"This {pick(NAMES[one.thing][True], rng)}", f"The one on the {side}"
+    first, second = (f"{s} {t.event[0]} in {t.details['place']}." for s, t in zip(subjects, (one, rival), strict=True))
+    return first, second
 
 
 def refer(thing: str, test: bool, rng: np.random.Generator) -> list[str]:

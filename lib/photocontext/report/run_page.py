@@ -1,7 +1,7 @@
 """One self-contained HTML page for a run: every number beside the recorded one and the paper's, then the notebooks."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import nbformat
@@ -70,9 +70,9 @@ def _notebook(path: Path) -> str:
     )
 
 
-def write_run_page(out: Path, recorded: Path, notebooks: Sequence[Path]) -> tuple[Path, int]:
+def write_run_page(out: Path, known: Mapping[str, Table], notebooks: Sequence[Path]) -> tuple[Path, int]:
     """Write `report.html` in a run's folder. Return it, and how many numbers are outside their recorded interval."""
-    known, tables = load_tables(recorded), []
+    tables = []
     for name, table in load_tables(out / "results").items():
         rows, other = beside_recorded(table, known.get(name)), known.get(name)
         basis = "Nothing is recorded to compare it with."
