@@ -141,3 +141,5 @@ def test_data_says_what_is_present_and_how_to_get_the_rest(photocontext, tmp_pat
     _, out = photocontext("data", "--data", tmp_path)
     assert "present  Flickr30k Entities (for laptop)" in out
     assert "missing  COSMOS's test split" in out
+    (tmp_path / "reddit/data").mkdir(parents=True)
+    assert "Lacks reddit/images or reddit/image_feats" in photocontext("data", "--data", tmp_path)[1]

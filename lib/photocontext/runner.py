@@ -75,10 +75,13 @@ def ready_to_run(study: Study, notebooks: Sequence[Notebook], say: Callable[[str
         raise StudyError("\n".join(advice))
     if jobs := [job for each in runnable for job in each.weights]:
         from photocontext.encoders.published import absent_vectors, fetch_weights
+        from photocontext.encoders.standard import Encoders
 
         is_paper = study.profile.name == "paper"
         try:
             fetch_weights(study.encoders, jobs)
+            if "joint" in jobs:  # Our own detector keeps the stand-ins under every profile.
+                fetch_weights(Encoders(), ["detector", "sentences", "similarity"])
         except StudyError as error:
             local = f'\nOr give a local copy, or "stand-in", under [weights] in {study.data.root / settings.FILE}.'
             raise StudyError(f"{error}{local * is_paper}") from None

@@ -43,10 +43,14 @@ class Source:
     how_to_get: str
     terms: str = ON_REQUEST
     archives: tuple[Archive, ...] = ()
+    one_of: tuple[str, ...] = ()  # Folders of which it needs any one.
 
     def missing(self, root: Path) -> list[str]:
         """Return the files that are not there."""
-        return [name for name in self.files if not saved_as(root / name).exists()]
+        absent = [name for name in self.files if not saved_as(root / name).exists()]
+        if self.one_of and not any((root / name).exists() for name in self.one_of):
+            absent.append(" or ".join(self.one_of))
+        return absent
 
     def advice(self, root: Path) -> str:
         """Say what is missing and how to get it."""
@@ -62,11 +66,11 @@ def _refcoco(title: str, folder: str, refs: str) -> Source:
     return Source(title, files, how, "COCO's and Flickr's, at https://cocodataset.org/#termsofuse", archives)
 
 
-def _reddit(title: str, files: tuple[str, ...], how: str) -> Source:
+def _reddit(title: str, files: tuple[str, ...], how: str, one_of: tuple[str, ...] = ()) -> Source:
     release = f"{REDDIT}/archive/40f631b5.zip"
     archives = [Archive(release, files[0], "reddit/data", "*/data")]
     archives += [Archive(release, name, name, "*/image_feats") for name in files if name.endswith("image_feats")]
-    return Source(title, files, how, UNSTATED, tuple(archives))
+    return Source(title, files, how, UNSTATED, tuple(archives), one_of)
 
 
 SOURCES = {
@@ -119,6 +123,7 @@ SOURCES = {
     "reddit": _reddit(
         "Reddit's posts with their photos",
         ("reddit/data",),
-        f"Copy data/ from {REDDIT} into reddit/, and put the photos, or their .npy features, anywhere below reddit/",
+        f"Copy data/ from {REDDIT} into reddit/, and put the photos, or their .npy features, in reddit/images/",
+        ("reddit/images", "reddit/image_feats"),
     ),
 }

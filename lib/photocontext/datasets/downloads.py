@@ -31,10 +31,10 @@ def download(name: str, root: Path, say: Callable[[str], None] = print) -> None:
         say(f"It has no public address. {source.how_to_get}, to get this layout in {root}:\n{catalogue.COSMOS_LAYOUT}")
         return
     _fetch_archives(source, root, say)
-    if missing := source.missing(root):
-        raise StudyError(f"The download did not hold {', '.join(missing)}. {source.how_to_get}.")
     if name == "reddit":
         say(f"Photos: {describe(fetch_photos(root / 'reddit'))}.")
+    if missing := source.missing(root):
+        raise StudyError(f"The download did not hold {', '.join(missing)}. {source.how_to_get}.")
     say(f"{source.title}: present in {root}")
 
 
