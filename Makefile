@@ -26,7 +26,7 @@ test-demo: env  ## the demo from an empty cache, then the notebooks on the warm 
 	set -e; PHOTOCONTEXT_CACHE=$$(mktemp -d); export PHOTOCONTEXT_CACHE; trap 'rm -rf "$$PHOTOCONTEXT_CACHE"' EXIT; \
 	$(BIN)/photocontext run; \
 	$(BIN)/pytest -q -m after_demo; \
-	$(BIN)/pytest -q --nbval-lax --nbval-current-env notebooks cuda lock
+	$(BIN)/pytest -q --nbval-lax --nbval-current-env notebooks
 
 lab: env  ## open the notebooks
 	$(BIN)/jupyter lab notebooks

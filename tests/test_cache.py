@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from photocontext.cache import Cache
+from photocontext.encoders.hub import LocalModel
 from photocontext.features import Features
 
 
@@ -68,3 +69,18 @@ def test_photos_are_known_by_content_and_not_by_name(tmp_path, make_photo):
     before = features.patches(MeanPixel(), [first, second])
     first.write_bytes(second.read_bytes())
     assert features.patches(MeanPixel(), [first])[0] == before[1] != before[0]
+
+
+@dataclass(frozen=True)
+class Weighted:
+    weights: LocalModel
+
+    def __call__(self, texts):
+        return [np.array([[float(self.weights.file().read_text())]]) for _ in texts]
+
+
+def test_other_weights_under_the_same_name_are_run_again(tmp_path):
+    features, file = Features(Cache(tmp_path / "cache")), tmp_path / "weights"
+    for value in (1, 2):
+        file.write_text(str(value))
+        assert features.sentences(Weighted(LocalModel.at(file)), ["text"])[0].item() == value
