@@ -31,14 +31,15 @@ def _load(path: Path, proposals: int) -> Any:
         from detectron2.checkpoint import DetectionCheckpointer
         from detectron2.modeling import build_model
 
+    # One lists the unused mask weights, and the other prints a harmless traceback at its first file.
+    for name in ("fvcore.common.checkpoint", "iopath.common.file_io"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     config = model_zoo.get_config(f"{CONFIG}.yaml")
     config.merge_from_list(["MODEL.DEVICE", str(device()), "MODEL.MASK_ON", False])
     config.MODEL.RPN.POST_NMS_TOPK_TEST = proposals
     model = build_model(config).eval()
     for weights in model.parameters():
         weights.data.fill_(torch.nan)  # The loader only warns of what a file lacks, so see what it leaves.
-    for name in ("fvcore.common.checkpoint", "iopath.common.file_io"):
-        logging.getLogger(name).setLevel(logging.CRITICAL)
     try:
         DetectionCheckpointer(model).load(str(path))
     except (pickle.UnpicklingError, EOFError, RuntimeError, KeyError, AttributeError) as error:
