@@ -8,7 +8,7 @@ from pathlib import Path
 import nbformat
 from PIL import Image
 
-from photocontext.plan import NOTEBOOKS
+from photocontext.run.plan import NOTEBOOKS
 
 
 def with_small_palette(png: str) -> str:

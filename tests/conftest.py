@@ -8,8 +8,8 @@ from hypothesis import settings
 from PIL import Image
 
 import photocontext  # noqa: F401  (sets USE_TF before a test imports transformers)
-from photocontext.boxes import grid_cells
-from photocontext.cosmos.corpus import Corpus
+from photocontext.core.boxes import grid_cells
+from photocontext.cosmos.batches import EncodedCorpus
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -40,7 +40,7 @@ def planted():
         vectors = list(np.eye(kinds, dtype=np.float32)[held.ravel()][:, None])
         texts, owner = [f"kind {kind}" for kind in held.ravel()], np.repeat(np.arange(photos), 4)
         ids = [str(number) for number in range(photos)]
-        corpus = Corpus("planted", ids, [grid_cells(2)] * photos, [regions], texts, vectors, owner)
+        corpus = EncodedCorpus("planted", ids, [grid_cells(2)] * photos, [regions], texts, vectors, owner)
         return corpus, np.tile(grid_cells(2), (photos, 1))
 
     return make

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from photocontext.cosmos import audit, protocol
+from photocontext.checker import audit
+from photocontext.checker import pairs as protocol
+from photocontext.core.errors import StudyError
 from photocontext.datasets.rows import Split
-from photocontext.errors import StudyError
 
 PHOTOS = 150
 

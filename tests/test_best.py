@@ -1,14 +1,13 @@
 import numpy as np
 import pytest
 
-from photocontext.cache import Cache
-from photocontext.cosmos.best import WEIGHTS, Grounder
-from photocontext.cosmos.cues import pool_patches
-from photocontext.cosmos.places import place_fit, place_words, without_places
-from photocontext.cosmos.proposals import SCENE, propose
+from photocontext.core.cache import Cache
 from photocontext.encoders.detector import Detections
+from photocontext.encoders.features import Features
 from photocontext.encoders.subjects import SubjectFinder
-from photocontext.features import Features
+from photocontext.grounder.cues import place_fit, place_words, pool_patches, without_places
+from photocontext.grounder.model import WEIGHTS, Grounder
+from photocontext.grounder.proposals import SCENE, propose
 
 NAMES = {0: "dog", 1: "person"}
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torchvision.ops import box_iou
 
-from photocontext.boxes import area, grid_cells, iou, to_fractions, to_pixels, union
+from photocontext.core.boxes import area, grid_cells, iou, to_fractions, to_pixels, union
 from photocontext.encoders.detector import Detections
 from photocontext.encoders.pixels import View
 

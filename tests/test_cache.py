@@ -3,9 +3,9 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 
-from photocontext.cache import Cache
+from photocontext.core.cache import Cache
+from photocontext.encoders.features import Features
 from photocontext.encoders.hub import LocalModel
-from photocontext.features import Features
 
 
 class Counting:

@@ -6,8 +6,8 @@ import pytest
 from pycocoevalcap.bleu.bleu import Bleu
 
 from photocontext.captioning import controls, metrics
+from photocontext.core.statistics import summarise
 from photocontext.encoders.words import WordSequences
-from photocontext.results import summarise
 
 REFERENCES = ["My dog at the beach.", "Sunset over the old harbour wall", "Don't touch the cake!", "🐈"]
 WRITTEN = ["my my cat at the", "sunset over the old harbour wall", "do not", "..."]

@@ -12,10 +12,9 @@ from torch import nn
 from photocontext.benchmark.captioning import token_by_token
 from photocontext.captioning import model as designs
 from photocontext.captioning.decoding import beam_search, greedy
-from photocontext.captioning.examples import Examples
+from photocontext.captioning.examples import Examples, Vocabulary
 from photocontext.captioning.model import BiLSTM, Captioner
-from photocontext.captioning.vocabulary import Vocabulary
-from photocontext.profiles import Layers
+from photocontext.core.profiles import Layers
 
 END, UNKNOWN, TOKENS = 2, 1, 12
 OUTPUTS = [END, UNKNOWN, 3, 4, 5]  # Tokens 6 to 11 can only be copied.

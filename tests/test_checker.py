@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from photocontext.cosmos.checker import Checker, Scale, best_threshold
-from photocontext.cosmos.reasons import region_in_words
+from photocontext.checker.model import Checker, Scale, best_threshold
 from photocontext.datasets.rows import Split
+from photocontext.tools.reasons import region_in_words
 
 
 class Written:

@@ -11,7 +11,7 @@ from PIL import Image, ImageOps
 from skimage import data
 
 from photocontext import cli
-from photocontext.boxes import iou
+from photocontext.core.boxes import iou
 
 SAME = ["A cat sits on a chair.", "A cat is sitting on a chair."]
 CONFLICT = ["A cat was rescued from a fire in Lisbon.", "This animal won a beauty contest last year."]

@@ -7,18 +7,18 @@ import pytest
 import yaml
 from PIL import Image
 
-from photocontext import provenance
-from photocontext.cosmos.checkpoints import load_head
+from photocontext.core.folders import BUNDLED, recorded_results
+from photocontext.core.profiles import PROFILES
+from photocontext.core.results import load_tables, published
 from photocontext.encoders.standard import Encoders
-from photocontext.folders import BUNDLED, recorded_results
-from photocontext.plan import NOTEBOOKS
-from photocontext.profiles import PROFILES
 from photocontext.report.charts import CHARTS
-from photocontext.report.claims import claims
-from photocontext.report.headline import headline
+from photocontext.report.claims import claims_table
+from photocontext.report.headline import headline_table
 from photocontext.report.tables import orderings
-from photocontext.stored import load_tables, published
-from photocontext.study import Study
+from photocontext.run import provenance
+from photocontext.run.plan import NOTEBOOKS
+from photocontext.run.study import Study
+from photocontext.tools.head_files import load_head
 
 ENVIRONMENTS = ("environment.yml", "environment-linux-64.lock.yml")
 RECORDED = load_tables(recorded_results("laptop"))
@@ -73,7 +73,7 @@ def test_each_committed_chart_was_drawn_from_the_recorded_numbers():
 
 def test_the_readmes_verdicts_are_the_recorded_ones():
     readme = (BUNDLED / "README.md").read_text(encoding="utf-8")
-    for (_, claim), cells in claims(RECORDED).frame.iterrows():
+    for (_, claim), cells in claims_table(RECORDED).frame.iterrows():
         assert f"| {claim} | {' | '.join(cells)} |" in readme
 
 
@@ -86,7 +86,7 @@ def test_the_lock_file_meets_the_environment():
 
 
 def test_the_readmes_table_is_the_recorded_one():
-    readme, table = (BUNDLED / "README.md").read_text(encoding="utf-8"), headline(RECORDED).frame
+    readme, table = (BUNDLED / "README.md").read_text(encoding="utf-8"), headline_table(RECORDED).frame
     assert len(table) > 10
     for title, (paper, ours) in table.iterrows():
         assert f"| {title} | {paper} | {ours} |" in readme

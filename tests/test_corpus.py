@@ -9,12 +9,14 @@ import pytest
 from PIL import Image
 from skimage import data
 
-from photocontext.corpus import dumps, news
-from photocontext.corpus.captions import is_english, without_credit
-from photocontext.corpus.labelling import Labels, labelling_form
-from photocontext.corpus.pages import read_pages
-from photocontext.datasets import cosmos, demo_sources, reddit
-from photocontext.errors import StudyError
+from photocontext.collect import dumps, news
+from photocontext.collect.captions import is_english, without_credit
+from photocontext.collect.corpus import Labels
+from photocontext.collect.forms import labelling_form
+from photocontext.collect.pages import read_pages
+from photocontext.core.errors import StudyError
+from photocontext.datasets import cosmos, reddit
+from photocontext.datasets.demo import sources as demo_sources
 
 
 @pytest.mark.parametrize(

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from photocontext.core.errors import MissingDataError, StudyError
+from photocontext.core.profiles import PROFILES
 from photocontext.datasets import cosmos, flickr8k, flickr_entities, refcoco
-from photocontext.datasets.demo import write_world
+from photocontext.datasets.demo.world import write_world
 from photocontext.datasets.selection import Datasets
-from photocontext.errors import MissingDataError, StudyError
-from photocontext.profiles import PROFILES
 
 
 def write_cosmos(folder, split, lines):

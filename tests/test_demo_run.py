@@ -5,9 +5,9 @@ import sys
 
 import pytest
 
-from photocontext.folders import workspace
-from photocontext.plan import NOTEBOOKS
-from photocontext.stored import load_table
+from photocontext.core.folders import workspace
+from photocontext.core.results import load_table
+from photocontext.run.plan import NOTEBOOKS
 
 pytestmark = pytest.mark.after_demo
 RUN = workspace() / "runs" / "demo"

@@ -7,10 +7,10 @@ from dataclasses import replace
 
 import pytest
 
+from photocontext.core.errors import StudyError
 from photocontext.datasets import catalogue, fetching
 from photocontext.datasets.catalogue import SOURCES
 from photocontext.datasets.downloads import download
-from photocontext.errors import StudyError
 
 FLICKR_TEXT = ["Flickr8k.token.txt", *(f"Flickr_8k.{split}Images.txt" for split in ("train", "dev", "test"))]
 

@@ -7,14 +7,14 @@ from gensim.models.fasttext import save_facebook_model
 from safetensors.torch import load_file
 from skimage import data, transform
 
-from photocontext.cache import Cache
-from photocontext.encoders.entailment import MAX_TOKENS, RELATIONS, EntailmentModel
+from photocontext.core.cache import Cache
+from photocontext.core.errors import StudyError
+from photocontext.encoders.entities import Tagger
+from photocontext.encoders.features import Features
 from photocontext.encoders.hub import RESNET18, RESNET50, WEIGHTS
 from photocontext.encoders.regions import RegionEncoder
+from photocontext.encoders.sentences import MAX_TOKENS, RELATIONS, EntailmentModel
 from photocontext.encoders.words import SubwordVectors, VectorFile
-from photocontext.entities import Tagger
-from photocontext.errors import StudyError
-from photocontext.features import Features
 
 
 @pytest.mark.parametrize(("weights", "depth"), [(RESNET18, 18), (RESNET50, 50)])

@@ -2,11 +2,11 @@ import subprocess
 import sys
 import zipfile
 
-from photocontext.folders import BUNDLED, recorded_results
-from photocontext.plan import NOTEBOOKS
+from photocontext.core.folders import BUNDLED, recorded_results
+from photocontext.core.results import load_table
 from photocontext.report.charts import chart
 from photocontext.report.style import save
-from photocontext.stored import load_table
+from photocontext.run.plan import NOTEBOOKS
 
 
 def test_the_environments_packages_import_together():

@@ -8,19 +8,18 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from photocontext.boxes import iou
-from photocontext.cosmos.boxless import FullImage, SelfAttention
-from photocontext.cosmos.checkpoints import load_head, save_head
-from photocontext.cosmos.corpus import Corpus
+from photocontext.core.boxes import iou
+from photocontext.core.errors import StudyError
+from photocontext.core.profiles import CosmosSettings, Schedule
+from photocontext.cosmos.batches import EncodedCorpus
+from photocontext.cosmos.boxless import FullImage, SelfAttention, box_around_heat, grad_cam
 from photocontext.cosmos.detection import out_of_context, rule_outcomes
 from photocontext.cosmos.grounding import control_outcomes
 from photocontext.cosmos.heads import locate, match_outcomes, train
-from photocontext.cosmos.heatmaps import box_around_heat, grad_cam
 from photocontext.cosmos.matching import Matcher, ground, margin_loss
 from photocontext.cosmos.rivals import AttRnn, Eann, EmbraceNet
 from photocontext.datasets.rows import Split
-from photocontext.errors import StudyError
-from photocontext.profiles import CosmosSettings, Schedule
+from photocontext.tools.head_files import load_head, save_head
 
 
 @given(st.integers(1, 5), st.integers(0, 4), st.integers(0, 1000))
@@ -46,7 +45,9 @@ HEADS = {name: partial(Matcher, text_head=name) for name in ("lstm", "word")} | 
 def test_a_score_does_not_depend_on_what_shares_its_batch(name):
     rng, boxes_each = np.random.default_rng(0), (1, 4) if name in ("lstm", "word") else (4, 4)
     regions, words = ([rng.normal(size=(n, 16)).astype(np.float32) for n in each] for each in (boxes_each, (2, 7)))
-    corpus = Corpus("two", ["a", "b"], [each[:, :4] for each in regions], [regions], ["x", "y"], words, np.arange(2))
+    corpus = EncodedCorpus(
+        "two", ["a", "b"], [each[:, :4] for each in regions], [regions], ["x", "y"], words, np.arange(2)
+    )
     head = HEADS[name](16, 16).eval()
     alone = head.point(corpus.batch(np.array([0]), np.array([0])))[0]
     assert locate(head, corpus)[0][0] == pytest.approx(alone.item(), abs=1e-5)
@@ -103,7 +104,7 @@ def test_the_rule_by_hand(make_photo):
 
 def test_the_controls_by_hand():
     boxes = np.array([[0, 0, 1, 1], [0, 0, 0.5, 0.5]], np.float32)
-    corpus = Corpus("one", ["a"], [boxes], [], ["it"], [], np.array([0]))
+    corpus = EncodedCorpus("one", ["a"], [boxes], [], ["it"], [], np.array([0]))
     rows = control_outcomes(corpus, Split("one", pd.DataFrame({"target": [boxes[1]]}))).set_index("variant")
     assert rows.mean_iou.to_dict() == {"random box": 0.625, "largest box": 0.25, "best available box": 1}
     assert rows.accuracy.to_dict() == {"random box": 0.5, "largest box": 0, "best available box": 1}

@@ -6,15 +6,15 @@ import socket
 import subprocess
 import sys
 
-from photocontext.corpus import news
-from photocontext.corpus.labelling import Labels
-from photocontext.corpus.pages import read_pages
-from photocontext.datasets import demo_sources
-from photocontext.datasets.demo import write_world
-from photocontext.datasets.demo_posts import write_posts
+from photocontext.collect import news
+from photocontext.collect.corpus import Labels
+from photocontext.collect.pages import read_pages
+from photocontext.core.results import load_tables
+from photocontext.datasets.demo import sources as demo_sources
+from photocontext.datasets.demo.posts import write_posts
+from photocontext.datasets.demo.world import write_world
 from photocontext.encoders.hub import MINILM
-from photocontext.plan import NOTEBOOKS
-from photocontext.stored import load_tables
+from photocontext.run.plan import NOTEBOOKS
 
 SMALL = """
 [cosmos]

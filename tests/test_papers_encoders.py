@@ -11,17 +11,17 @@ import torchvision
 from safetensors.torch import load_file
 from skimage import data
 
-from photocontext import devices
-from photocontext.cache import Cache
+from photocontext.core import devices
+from photocontext.core.cache import Cache
+from photocontext.core.errors import StudyError
+from photocontext.encoders.features import Features
 from photocontext.encoders.hub import MINILM, RESNET50, HubModel, LocalModel, WebFile
 from photocontext.encoders.images import ImageEncoder
 from photocontext.encoders.mask_rcnn import MaskRcnnDetector, MaskRcnnRegions
 from photocontext.encoders.pixels import View
 from photocontext.encoders.sentences import CosineSimilarity
-from photocontext.errors import StudyError
-from photocontext.features import Features
-from photocontext.settings import read_settings
-from photocontext.study import Study
+from photocontext.run.settings import read_settings
+from photocontext.run.study import Study
 
 PIXELS = data.chelsea()[::2, ::2].transpose(2, 0, 1).copy()  # 150 × 226, and far from grey
 NORMALISE = torchvision.transforms.Normalize([0.485, 0.456, 0.406], [0.229, 0.224, 0.225])

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from photocontext import photos
-from photocontext.errors import StudyError
-from photocontext.photos import open_photo
+from photocontext.core import photos
+from photocontext.core.errors import StudyError
+from photocontext.core.photos import open_photo
 
 
 @pytest.mark.parametrize(

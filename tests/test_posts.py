@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 
 from photocontext.captioning import splits
 from photocontext.captioning.stand_in import ON_TOPIC, as_posts
+from photocontext.core.errors import StudyError
 from photocontext.datasets.reddit import post_files, read_posts, tidy_text
 from photocontext.datasets.rows import Split
-from photocontext.entities import Entity
-from photocontext.errors import StudyError
+from photocontext.encoders.entities import Entity
 
 
 def post(name, **changes):

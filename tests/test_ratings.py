@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from photocontext.captioning.rating_analysis import FACTORS, analyse, factorial_effects, simulate
-from photocontext.captioning.rating_form import rating_form
-from photocontext.captioning.ratings import RatingStudy, choose_posts
-from photocontext.errors import StudyError
+from photocontext.collect.forms import rating_form
+from photocontext.collect.rating_analysis import FACTORS, analyse, factorial_effects, simulate
+from photocontext.collect.ratings import RatingStudy, choose_posts
+from photocontext.core.errors import StudyError
 
 CAPTIONS = {"contextual": ["=1+1", "same"], "image-only": ["<b>$x$", "same"], "text-only": ["third", "other"]}
 

@@ -4,10 +4,10 @@ import pytest
 from scipy.stats import binomtest
 from sklearn import metrics
 
-from photocontext.errors import StudyError
+from photocontext.core.errors import StudyError
+from photocontext.core.results import Table, load_table
+from photocontext.core.statistics import COLUMNS, differences, summarise, tidy
 from photocontext.report.tables import latex, side_by_side, verdict
-from photocontext.results import COLUMNS, differences, summarise, tidy
-from photocontext.stored import Table, load_table
 
 
 def outcomes(right, variant="a", **columns):

@@ -4,9 +4,9 @@ import nbformat
 from bs4 import BeautifulSoup
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
+from photocontext.core.results import Table, load_tables
+from photocontext.core.statistics import tidy
 from photocontext.report.run_page import write_run_page
-from photocontext.results import tidy
-from photocontext.stored import Table, load_tables
 
 STORED = "text alone, stored score"
 

@@ -5,11 +5,11 @@ import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_notebook
 
-from photocontext import plan, runner
-from photocontext.errors import StudyError
-from photocontext.folders import BUNDLED
-from photocontext.plan import Notebook, find_notebooks
-from photocontext.study import Study
+from photocontext.core.errors import StudyError
+from photocontext.core.folders import BUNDLED
+from photocontext.run import plan, runner
+from photocontext.run.plan import Notebook, find_notebooks
+from photocontext.run.study import Study
 
 PARAMETERS = "profile = None\ndata = None\nout = None\ncache = None"
 WRITE = """
@@ -57,7 +57,10 @@ def test_a_run_records_says_what_it_left_out_and_resumes_until_the_data_change(r
     [
         ("1 / 0", r"(?s)01_tiny failed in cell 3.*1 / 0.*ZeroDivisionError"),
         ("import sys; sys.exit()", "ended without writing table.csv"),
-        ("from photocontext.errors import StudyError\nraise StudyError('Do this.')", "^01_tiny stopped. Do this.$"),
+        (
+            "from photocontext.core.errors import StudyError\nraise StudyError('Do this.')",
+            "^01_tiny stopped. Do this.$",
+        ),
     ],
 )
 def test_a_failing_notebook_fails_the_run(run, code, message):

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from photocontext.datasets.requests import read_requests
+from photocontext.core.errors import StudyError
 from photocontext.datasets.tables import read_table
-from photocontext.errors import StudyError
+from photocontext.tools.requests import read_requests
 
 COLUMNS = ["image", "phrase"]
 ROW = {"image": "a.jpg", "phrase": "café, left; top"}

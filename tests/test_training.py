@@ -2,9 +2,9 @@ import pytest
 import torch
 from torch import nn
 
-from photocontext.errors import StudyError
-from photocontext.profiles import Schedule
-from photocontext.training import fit
+from photocontext.core.errors import StudyError
+from photocontext.core.profiles import Schedule
+from photocontext.core.training import fit
 
 
 class Walker(nn.Module):

@@ -12,17 +12,17 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from photocontext import processes
-from photocontext.boxes import grid_cells
-from photocontext.cache import Cache
 from photocontext.captioning import model as captioner
 from photocontext.captioning.examples import Examples
+from photocontext.core import processes
+from photocontext.core.boxes import grid_cells
+from photocontext.core.cache import Cache
+from photocontext.core.profiles import CosmosSettings, Layers, Schedule
+from photocontext.core.training import fit
 from photocontext.cosmos import heads
-from photocontext.cosmos.corpus import Corpus
+from photocontext.cosmos.batches import EncodedCorpus
 from photocontext.cosmos.matching import Matcher
-from photocontext.features import Features
-from photocontext.profiles import CosmosSettings, Layers, Schedule
-from photocontext.training import fit
+from photocontext.encoders.features import Features
 
 folder, name, dies_in = Path(sys.argv[1]), sys.argv[2], sys.argv[3:]
 steps = {"extraction": 0, "training": 0}
@@ -56,7 +56,7 @@ class MortalMatcher(Matcher):
 photos = sorted(folder.glob("photos/*"))
 regions = Features(Cache(folder / "cache", shard_size=8)).patches(Quarters(), photos)
 ids = [photo.name for photo in photos]
-corpus = Corpus(
+corpus = EncodedCorpus(
     "c", ids, [grid_cells(2)] * len(ids), [regions], ids, [each[:1] for each in regions], np.arange(len(ids))
 )
 schedule = Schedule(batch_size=9, max_epochs=4)

@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Argument, Option
 
-from photocontext.errors import StudyError
-from photocontext.folders import recorded_results, workspace
-from photocontext.memory import keep_freed_memory
+from photocontext.core.errors import StudyError
+from photocontext.core.folders import recorded_results, workspace
+from photocontext.core.processes import keep_freed_memory
 
 if TYPE_CHECKING:
-    from photocontext.datasets.requests import Request
+    from photocontext.tools.requests import Request
 
 app = typer.Typer(
     help="A reproducible study of how a photograph and the text around it make meaning together.",
@@ -54,8 +54,8 @@ def run(
     record: Annotated[bool, Option("--record", help="Also copy the results to data/results/PROFILE/.")] = False,
 ) -> None:
     """Run the study's notebooks. A stopped run resumes where it was."""
-    from photocontext import runner
-    from photocontext.study import Study
+    from photocontext.run import runner
+    from photocontext.run.study import Study
 
     runner.run(Study(profile, data, out, cache), notebooks or [], record, typer.echo)
 
@@ -65,8 +65,8 @@ def prepare(
     notebooks: Notebooks = None, profile: ProfileName = "demo", data: DataFolder = None, cache: CacheFolder = None
 ) -> None:
     """Fill the cache for a later run. Under torchrun or accelerate launch, the processes share the work."""
-    from photocontext.prepare import prepare as fill_cache
-    from photocontext.study import Study
+    from photocontext.run.prepare import prepare as fill_cache
+    from photocontext.run.study import Study
 
     fill_cache(Study(profile, data, None, cache), notebooks or [], typer.echo)
 
@@ -92,13 +92,13 @@ def list_data(
     ] = None,
 ) -> None:
     """Say which datasets are present, which are missing and how to get them."""
+    from photocontext.core.profiles import PROFILES, ROLES
     from photocontext.datasets.catalogue import SOURCES
-    from photocontext.profiles import PROFILES, ROLES
 
     root = (data or workspace() / "datasets").resolve()
     if download:
+        from photocontext.core.processes import show_progress
         from photocontext.datasets import downloads
-        from photocontext.progress import show_progress
 
         show_progress()
         return downloads.download(download, root, typer.echo)
@@ -121,7 +121,7 @@ def figures(
     out: Annotated[Path | None, Option(metavar="DIR", help="Default: figures/PROFILE/ or RUN/figures/.")] = None,
 ) -> None:
     """Draw figures and tables from stored results, as PNG, PDF and LaTeX."""
-    from photocontext.profiles import find_profile
+    from photocontext.core.profiles import find_profile
     from photocontext.report.figures import write_figures, write_pictures
 
     find_profile(profile)
@@ -145,7 +145,7 @@ def check(
     report: Annotated[Path | None, Option(metavar="FILE.html", help="Write one page, most suspicious first.")] = None,
 ) -> None:
     """Say whether two captions of one photo conflict. It cannot say which of them is true."""
-    from photocontext.datasets.requests import make_request, read_requests
+    from photocontext.tools.requests import make_request, read_requests
 
     if pairs and not (photo or plot):
         requests = read_requests(pairs, ["caption1", "caption2"], images)
@@ -156,9 +156,9 @@ def check(
     _check_plot(plot, photo)
     if report and (report.suffix.lower() not in {".html", ".htm"} or report.is_dir()):
         raise StudyError(f"--report writes a web page, and {report} is not a name for one. End it in .html.")
-    from photocontext.cosmos import answers
-    from photocontext.cosmos.reasons import caveat
-    from photocontext.report.check_page import write_check_page
+    from photocontext.tools import shipped as answers
+    from photocontext.tools.answers import write_check_page
+    from photocontext.tools.reasons import caveat
 
     def verdict(answer: dict[str, Any]) -> str:
         return "out of context" if answer["out_of_context"] else "not out of context"
@@ -186,7 +186,7 @@ def ground(
     plot: Plot = None,
 ) -> None:
     """Find the box that each phrase means, as pixel corners x1, y1, x2, y2."""
-    from photocontext.datasets.requests import make_request, read_requests
+    from photocontext.tools.requests import make_request, read_requests
 
     if phrases and not (photo or plot):
         requests = read_requests(phrases, ["phrase"], images)
@@ -195,7 +195,7 @@ def ground(
     else:
         raise StudyError("Give either PHOTO PHRASE... [--plot FILE], or --phrases FILE [--images DIR].")
     _check_plot(plot, photo)
-    from photocontext.cosmos import answers
+    from photocontext.tools import shipped as answers
 
     def in_words(request: "Request", answer: dict[str, Any]) -> str:
         return f"{request.texts[0]!r} is at {answer['box']} (score {answer['score']:.2f})"
@@ -238,8 +238,8 @@ def _check_plot(plot: Path | None, photo: Path | None) -> None:
 
 
 def _draw(path: Path, request: "Request", texts: Sequence[str], pixels_xyxy: list[Any], title: str = "") -> None:
-    from photocontext.boxes import to_fractions
-    from photocontext.report.pictures import grounded_texts, save_picture
+    from photocontext.core.boxes import to_fractions
+    from photocontext.core.drawing import grounded_texts, save_picture
 
     path.parent.mkdir(parents=True, exist_ok=True)
     save_picture(grounded_texts(request.photo, texts, list(to_fractions(pixels_xyxy, *request.size)), title), path)

@@ -38,7 +38,6 @@ def public_names():
 
 
 def write_stored(root, cache):
-    from photocontext import runner
     from photocontext.captioning.ratings import RatingStudy
     from photocontext.corpus import dumps, news
     from photocontext.corpus.labelling import Labels
@@ -46,10 +45,12 @@ def write_stored(root, cache):
     from photocontext.cosmos.best import Grounder
     from photocontext.cosmos.checker import Checker, Scale
     from photocontext.cosmos.lab import Lab
-    from photocontext.cosmos.matching import Matcher
-    from photocontext.datasets import demo_sources
     from photocontext.plan import NOTEBOOKS
     from photocontext.study import Study
+
+    from photocontext import runner
+    from photocontext.cosmos.matching import Matcher
+    from photocontext.datasets import demo_sources
 
     study = Study("demo", out=root / "run", cache=cache)
     runner.run(study, ["01"])

@@ -95,6 +95,7 @@ def test_a_rating_study_opens_whole(stored):
 
 def test_a_corpus_opens_whole_and_takes_more_labels(stored):
     from photocontext.corpus.labelling import Labels
+
     from photocontext.datasets import cosmos, reddit
 
     labels = Labels(stored / "corpus")
@@ -119,7 +120,6 @@ def test_a_runs_folder_gives_its_figures_and_is_resumed(stored):
 @pytest.mark.after_demo
 def test_notebooks_give_the_numbers_of_todays(stored):
     import matplotlib
-
     from photocontext.folders import workspace
 
     matplotlib.use("agg")

@@ -11,8 +11,8 @@ from photocontext.captioning.decoding import beam_search
 from photocontext.captioning.examples import Batch, Examples
 from photocontext.captioning.model import CONTEXTUAL, Captioner, Memory
 from photocontext.captioning.writer import CAPTION_TOKENS, PARAGRAPH_TOKENS, POSTS_AT_ONCE
-from photocontext.devices import device
-from photocontext.profiles import LAPTOP_CAPTIONING as SETTINGS
+from photocontext.core.devices import device
+from photocontext.core.profiles import LAPTOP_CAPTIONING as SETTINGS
 
 TOKENS, OUTPUTS = 30_000, 2500
 

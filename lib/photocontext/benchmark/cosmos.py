@@ -11,20 +11,20 @@ import psutil
 import torch
 
 from photocontext.benchmark.timing import Measured, seconds, speed_up
-from photocontext.boxes import WHOLE_IMAGE
-from photocontext.cache import Cache
-from photocontext.cosmos.corpus import Corpus
+from photocontext.core.boxes import WHOLE_IMAGE
+from photocontext.core.cache import Cache
+from photocontext.core.devices import device, half_on_gpu
+from photocontext.core.photos import square_pixels
+from photocontext.core.profiles import Schedule
+from photocontext.core.training import fit
+from photocontext.cosmos.batches import EncodedCorpus
 from photocontext.cosmos.inputs import MAX_BOXES
 from photocontext.cosmos.matching import Matcher
-from photocontext.datasets.collages import TRAINING_LAYOUTS, make_collage
-from photocontext.devices import device, half_on_gpu
+from photocontext.datasets.demo.collages import TRAINING_LAYOUTS, make_collage
 from photocontext.encoders.detector import Detector
+from photocontext.encoders.features import Features
 from photocontext.encoders.pixels import PHOTOS_PER_BATCH, View, normalise
 from photocontext.encoders.regions import RegionEncoder
-from photocontext.features import Features
-from photocontext.photos import square_pixels
-from photocontext.profiles import Schedule
-from photocontext.training import fit
 
 REGION_DIM, TEXT_DIM = 2048, 512
 CAPTIONS_PER_PHOTO = 2.25  # as in COSMOS
@@ -64,7 +64,7 @@ def extraction(scratch: Path) -> Iterator[Measured]:
     yield Measured("10 times the photos", detail, f"{many / ours:.3g}× the time", "11× or less", many / ours <= 11)
 
 
-def _cached_corpus(cache: Cache, photos: int) -> Corpus:
+def _cached_corpus(cache: Cache, photos: int) -> EncodedCorpus:
     """Return random features of COSMOS's shape, read from the cache like real ones."""
     rng, texts = np.random.default_rng(0), int(photos * CAPTIONS_PER_PHOTO)
 
@@ -74,10 +74,12 @@ def _cached_corpus(cache: Cache, photos: int) -> Corpus:
 
     regions, vectors = arrays("r", photos, (len(BOXES), REGION_DIM), 128), arrays("t", texts, (1, TEXT_DIM), 4096)
     names = list(map(str, range(texts)))
-    return Corpus("generated", names[:photos], [BOXES] * photos, [regions], names, vectors, np.arange(texts) % photos)
+    return EncodedCorpus(
+        "generated", names[:photos], [BOXES] * photos, [regions], names, vectors, np.arange(texts) % photos
+    )
 
 
-def _epoch(corpus: Corpus, scratch: Path) -> None:
+def _epoch(corpus: EncodedCorpus, scratch: Path) -> None:
     schedule, val = Schedule(max_epochs=1), [next(corpus.training_batches(np.random.default_rng(0), 2, 1))]
     model, checkpoint = Matcher(*corpus.dims), Path(mkdtemp(dir=scratch), "model.pt")
     fit(model, lambda rng: corpus.training_batches(rng, schedule.batch_size, 1), lambda: val, schedule, 0, checkpoint)

@@ -8,11 +8,11 @@ from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 
-from photocontext import provenance
 from photocontext.benchmark import captioning, cosmos
 from photocontext.benchmark.timing import Measured, seconds
-from photocontext.folders import default_cache
-from photocontext.memory import keep_freed_memory
+from photocontext.core.folders import default_cache
+from photocontext.core.processes import keep_freed_memory
+from photocontext.run import provenance
 
 
 def _command(*arguments: object) -> None:

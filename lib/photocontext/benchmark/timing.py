@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import torch
 
-from photocontext.devices import device
+from photocontext.core.devices import device
 
 
 class Measured(NamedTuple):

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from photocontext.captioning.examples import Batch
-from photocontext.profiles import Layers
+from photocontext.core.profiles import Layers
 
 VERSION = 1  # Raise it when a change to the captioner, its inputs or its decoding changes a caption.
 END_SLOT, UNKNOWN_SLOT = 0, 1  # The first two outputs.

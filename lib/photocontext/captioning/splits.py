@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from photocontext.entities import Entity
-from photocontext.errors import StudyError
-from photocontext.files import fingerprint
+from photocontext.core.errors import StudyError
+from photocontext.core.files import fingerprint
+from photocontext.encoders.entities import Entity
 
 NOT_COUNTED = {"TIME", "MONEY", "PERCENT", "LANGUAGE"}
 VARIANTS = ("+NE", "+NE-overlap", "-NE", "-NE-overlap")

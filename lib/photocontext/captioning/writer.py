@@ -10,15 +10,14 @@ import pandas as pd
 import torch
 from accelerate.utils import send_to_device
 
-from photocontext import training
 from photocontext.captioning.decoding import beam_search, greedy
-from photocontext.captioning.examples import Batch, Examples
+from photocontext.captioning.examples import Batch, Examples, Vocabulary
 from photocontext.captioning.model import VERSION, Captioner, Design
 from photocontext.captioning.splits import Task
-from photocontext.captioning.vocabulary import Vocabulary
-from photocontext.encoders.wordpieces import WordPieces
-from photocontext.files import atomic, fingerprint
-from photocontext.profiles import CaptioningSettings
+from photocontext.core import training
+from photocontext.core.files import atomic, fingerprint
+from photocontext.core.profiles import CaptioningSettings
+from photocontext.encoders.words import WordPieces
 
 CAPTION_TOKENS, PARAGRAPH_TOKENS = 20, 200
 POSTS_AT_ONCE = 128

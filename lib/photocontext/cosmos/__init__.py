@@ -1,1 +1,1 @@
-"""COSMOS: matching, grounding and out-of-context detection."""
+"""COSMOS as published: matching, grounding and out-of-context detection."""

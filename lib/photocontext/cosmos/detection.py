@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from photocontext.boxes import iou
-from photocontext.cosmos.corpus import Corpus
+from photocontext.core.boxes import iou
+from photocontext.core.files import file_digest
+from photocontext.cosmos.batches import EncodedCorpus
 from photocontext.cosmos.heads import Head, locate
 from photocontext.datasets.rows import Split
-from photocontext.files import file_digest
 
 THRESHOLD = 0.5  # The paper's, for both the overlap and the similarity.
 
@@ -18,7 +18,7 @@ def out_of_context(overlap: np.ndarray | float, similarity: np.ndarray | float) 
     return np.logical_and(overlap > THRESHOLD, similarity < THRESHOLD)
 
 
-def ground_pairs(head: Head, corpus: Corpus) -> pd.DataFrame:
+def ground_pairs(head: Head, corpus: EncodedCorpus) -> pd.DataFrame:
     """Return both boxes of each pair and their overlap. The corpus holds all first captions, then all second."""
     scores, boxes = locate(head, corpus)
     (score1, score2), (box1, box2) = np.split(scores, 2), np.split(boxes, 2)

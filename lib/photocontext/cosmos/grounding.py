@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from photocontext.boxes import WHOLE_IMAGE, area, iou
-from photocontext.cosmos.corpus import Corpus
+from photocontext.core.boxes import WHOLE_IMAGE, area, iou
+from photocontext.cosmos.batches import EncodedCorpus
 from photocontext.cosmos.heads import Head, locate
 from photocontext.datasets.rows import Split
 
@@ -16,13 +16,13 @@ METRICS = ("mean_iou", "accuracy", "match_accuracy")
 SHUFFLED = ", shuffled phrases"
 
 
-def _outcomes(corpus: Corpus, variant: str, overlaps: np.ndarray | list[float], **more: object) -> pd.DataFrame:
+def _outcomes(corpus: EncodedCorpus, variant: str, overlaps: np.ndarray | list[float], **more: object) -> pd.DataFrame:
     names = {"dataset": corpus.name, "variant": variant, "photo": corpus.photo_of_text}
     hits = (np.asarray(overlaps) >= HIT).astype(float)
     return pd.DataFrame(names | {"mean_iou": overlaps, "accuracy": hits} | more)
 
 
-def grounding_outcomes(variant: str, heads: Mapping[int, Head], corpus: Corpus, split: Split) -> pd.DataFrame:
+def grounding_outcomes(variant: str, heads: Mapping[int, Head], corpus: EncodedCorpus, split: Split) -> pd.DataFrame:
     """Return each head's outcomes, and as a second variant those that it gets from another photo's phrases."""
     targets, outcomes = np.stack(split.rows.target), []
     for seed, head in heads.items():
@@ -34,7 +34,7 @@ def grounding_outcomes(variant: str, heads: Mapping[int, Head], corpus: Corpus, 
     return pd.concat(outcomes, ignore_index=True)
 
 
-def control_outcomes(corpus: Corpus, split: Split, suffix: str = "") -> pd.DataFrame:
+def control_outcomes(corpus: EncodedCorpus, split: Split, suffix: str = "") -> pd.DataFrame:
     """Return what can be had from a corpus's boxes without reading the phrase, and the most that can be had."""
     candidates = [corpus.boxes[photo] for photo in corpus.owner]
     overlaps = [iou(boxes, target) for boxes, target in zip(candidates, split.rows.target, strict=True)]
@@ -50,12 +50,12 @@ def control_outcomes(corpus: Corpus, split: Split, suffix: str = "") -> pd.DataF
     )
 
 
-def whole_image_outcomes(corpus: Corpus, split: Split) -> pd.DataFrame:
+def whole_image_outcomes(corpus: EncodedCorpus, split: Split) -> pd.DataFrame:
     """Return the outcomes of always answering with the whole photo."""
     return _outcomes(corpus, "whole image", iou(WHOLE_IMAGE, np.stack(split.rows.target)))
 
 
-def only_smallest_box(corpus: Corpus) -> Corpus:
+def only_smallest_box(corpus: EncodedCorpus) -> EncodedCorpus:
     """Leave each photo its smallest box alone, to see how much of the scene that box's vector knows."""
     keep = [[area(boxes).argmin()] for boxes in corpus.boxes]
     boxes, regions = ([rows[i] for rows, i in zip(each, keep, strict=True)] for each in (corpus.boxes, corpus.views[0]))

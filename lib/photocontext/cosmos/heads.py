@@ -10,11 +10,11 @@ import pandas as pd
 import torch
 from accelerate.utils import send_to_device
 
-from photocontext import training
-from photocontext.boxes import Boxes
-from photocontext.cosmos.corpus import Corpus
-from photocontext.files import fingerprint
-from photocontext.profiles import CosmosSettings
+from photocontext.core import training
+from photocontext.core.boxes import Boxes
+from photocontext.core.files import fingerprint
+from photocontext.core.profiles import CosmosSettings
+from photocontext.cosmos.batches import EncodedCorpus
 
 VALIDATION_TEXTS = 5  # for each photo
 
@@ -30,7 +30,9 @@ class Trained(NamedTuple):
     history: pd.DataFrame
 
 
-def train(make: MakeHead, corpus: Corpus, val: Corpus, settings: CosmosSettings, cache: Path) -> dict[int, Trained]:
+def train(
+    make: MakeHead, corpus: EncodedCorpus, val: EncodedCorpus, settings: CosmosSettings, cache: Path
+) -> dict[int, Trained]:
     """Train one head for each seed, or load it if this very training has been done before."""
     schedule, trained = settings.schedule, {}
 
@@ -54,7 +56,7 @@ def train(make: MakeHead, corpus: Corpus, val: Corpus, settings: CosmosSettings,
 
 
 @torch.no_grad()
-def locate(head: Head, corpus: Corpus, wrong: bool = False) -> tuple[np.ndarray, Boxes]:
+def locate(head: Head, corpus: EncodedCorpus, wrong: bool = False) -> tuple[np.ndarray, Boxes]:
     """Return each text's score and box on its photo, or with `wrong` those of its fixed wrong text on that photo."""
     texts = corpus.wrong_texts if wrong else np.arange(len(corpus.texts))
     scores, boxes = np.empty(len(texts)), np.empty((len(texts), 4), np.float32)
@@ -64,7 +66,7 @@ def locate(head: Head, corpus: Corpus, wrong: bool = False) -> tuple[np.ndarray,
     return scores, boxes
 
 
-def match_outcomes(head: Head, corpus: Corpus) -> pd.DataFrame:
+def match_outcomes(head: Head, corpus: EncodedCorpus) -> pd.DataFrame:
     """Return for each text whether it outscored its wrong text (§C). A tie is a miss."""
     matched = locate(head, corpus)[0] > locate(head, corpus, wrong=True)[0]
     return pd.DataFrame({"dataset": corpus.name, "photo": corpus.photo_of_text, "match_accuracy": matched})

@@ -8,15 +8,15 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from photocontext.boxes import WHOLE_IMAGE, Boxes, grid_cells
-from photocontext.cosmos.corpus import Corpus
+from photocontext.core.boxes import WHOLE_IMAGE, Boxes, grid_cells
+from photocontext.core.files import file_digest
+from photocontext.cosmos.batches import EncodedCorpus
 from photocontext.datasets.rows import Split
+from photocontext.encoders.features import Features
 from photocontext.encoders.pixels import PLAIN, View
 from photocontext.encoders.regions import GRID, RegionVectors
 from photocontext.encoders.standard import Encoders
 from photocontext.encoders.words import WordVectors
-from photocontext.features import Features
-from photocontext.files import file_digest
 
 MAX_BOXES = 10
 MIN_CONFIDENCE = 0.5
@@ -56,7 +56,7 @@ class Inputs:
         found = self.features.detections(self.encoders.detector, photos)
         return [each.top(MAX_BOXES, MIN_CONFIDENCE).boxes for each in found]
 
-    def encode(self, split: Split, views: Sequence[View] = (PLAIN,)) -> Corpus:
+    def encode(self, split: Split, views: Sequence[View] = (PLAIN,)) -> EncodedCorpus:
         """Return the split's corpus. Only training should ask for more than the plain view."""
         owner, photos = distinct_photos(split.rows)
         boxes, regions = self._regions(list(photos.photo), list(photos.boxes), views)
@@ -67,7 +67,9 @@ class Inputs:
             if self.words
             else self.features.sentences(self.encoders.sentences, seen)
         )
-        return Corpus(split.name, [file_digest(path) for path in photos.photo], boxes, regions, texts, vectors, owner)
+        return EncodedCorpus(
+            split.name, [file_digest(path) for path in photos.photo], boxes, regions, texts, vectors, owner
+        )
 
     def _regions(
         self, photos: list[Path], given: list[Boxes | None], views: Sequence[View]

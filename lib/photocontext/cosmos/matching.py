@@ -5,7 +5,7 @@ from typing import Literal
 import torch
 from torch import Tensor, nn
 
-from photocontext.cosmos.corpus import Batch
+from photocontext.cosmos.batches import Batch
 
 DIM = 300
 MARGIN = 1.0

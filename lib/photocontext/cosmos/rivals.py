@@ -11,8 +11,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from photocontext.cosmos.corpus import Batch, Corpus
-from photocontext.cosmos.heatmaps import box_around_heat, grad_cam
+from photocontext.cosmos.batches import Batch, EncodedCorpus
+from photocontext.cosmos.boxless import box_around_heat, grad_cam
 from photocontext.cosmos.matching import LstmHead
 
 WIDTH = 128
@@ -73,7 +73,7 @@ class TextCnn(nn.Module):
         return self.layer(found.masked_fill(~is_word[:, None], -torch.inf).amax(dim=2))
 
 
-def caption_events(corpus: Corpus, count: int = 10) -> list[list[float]]:
+def caption_events(corpus: EncodedCorpus, count: int = 10) -> list[list[float]]:
     """Return the centres of clusters of the captions' mean word vectors, which serve as EANN's events."""
     from sklearn.cluster import KMeans
 

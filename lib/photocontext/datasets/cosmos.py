@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from photocontext.core.errors import StudyError
 from photocontext.datasets.catalogue import TABLES, saved_as
 from photocontext.datasets.rows import (
     Split,
@@ -21,7 +22,6 @@ from photocontext.datasets.rows import (
     usable_text,
 )
 from photocontext.datasets.tables import Record, json_records, plain_name, read_table
-from photocontext.errors import StudyError
 
 LABELS = {"1": True, "1.0": True, "true": True, "0": False, "0.0": False, "false": False}
 PAIR_COLUMNS = ["image", "caption1", "caption2", "label"]

@@ -7,12 +7,12 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from urllib.parse import quote
 
+from photocontext.core.errors import StudyError
+from photocontext.core.files import fingerprint
 from photocontext.datasets import catalogue, reddit
 from photocontext.datasets.catalogue import SOURCES, Source
 from photocontext.datasets.fetching import DeadLinkError, fetch, unpack
 from photocontext.datasets.rows import UnusableRowError, describe, read_text, usable_photo
-from photocontext.errors import StudyError
-from photocontext.files import fingerprint
 
 log = logging.getLogger(__name__)
 

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 import pooch
 import requests
 
-from photocontext.errors import StudyError
+from photocontext.core.errors import StudyError
 
 RETRIES = 3
 TIMEOUT = 60  # seconds of silence

@@ -10,9 +10,9 @@ from zipfile import BadZipFile, ZipFile
 import numpy as np
 from defusedxml.ElementTree import ParseError, fromstring
 
-from photocontext.boxes import union
+from photocontext.core.boxes import union
+from photocontext.core.errors import StudyError
 from photocontext.datasets.rows import Split, UnusableRowError, usable_boxes, usable_photo
-from photocontext.errors import StudyError
 
 PHRASE = re.compile(r"\[/EN#(\d+)/(\S+) ([^\]]*[^\]\s])\s*\]")
 

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from photocontext.core.errors import StudyError
+from photocontext.core.files import file_digest, fingerprint
 from photocontext.datasets.rows import Split, UnusableRowError, check_photos, describe, read_text, usable_photo
 from photocontext.datasets.tables import json_records, plain_name
-from photocontext.errors import StudyError
-from photocontext.files import file_digest, fingerprint
 
 DELETED = re.compile(r"\[(deleted|removed)( by \w+)?\]", re.IGNORECASE)
 FEATURE_WIDTH = 2048

@@ -9,8 +9,8 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from photocontext.core.errors import StudyError
 from photocontext.datasets.rows import Split, UnusableRowError, read_text, usable_boxes, usable_photo, usable_text
-from photocontext.errors import StudyError
 
 REFS = {"RefCOCO": "refcoco/refs(unc).p", "RefCOCO+": "refcoco+/refs(unc).p", "RefCOCOg": "refcocog/refs(umd).p"}
 

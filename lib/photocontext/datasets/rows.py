@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from photocontext.boxes import Boxes, area, to_fractions
-from photocontext.errors import StudyError
-from photocontext.files import file_digest, fingerprint, in_threads
-from photocontext.photos import open_photo
+from photocontext.core.boxes import Boxes, area, to_fractions
+from photocontext.core.errors import StudyError
+from photocontext.core.files import file_digest, fingerprint, in_threads
+from photocontext.core.photos import open_photo
 
 MAX_TEXT_BYTES = 2 * 10**9  # several times the largest published annotation file
 MAX_CHARACTERS = 5000  # of a caption or phrase

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pandas as pd
 
+from photocontext.core.errors import MissingDataError
+from photocontext.core.folders import BUNDLED
+from photocontext.core.profiles import Profile
 from photocontext.datasets import cosmos, flickr8k, flickr_entities, reddit, refcoco
 from photocontext.datasets.catalogue import REDDIT_SAMPLE, REDDIT_TEXT, SOURCES
 from photocontext.datasets.rows import Split, describe
-from photocontext.errors import MissingDataError
-from photocontext.folders import BUNDLED
-from photocontext.profiles import Profile
 
 log = logging.getLogger(__name__)
 

@@ -12,9 +12,9 @@ from zipfile import BadZipFile
 
 import pandas as pd
 
+from photocontext.core.errors import StudyError
+from photocontext.core.files import atomic
 from photocontext.datasets.rows import read_text
-from photocontext.errors import StudyError
-from photocontext.files import atomic
 
 MAX_FILE_BYTES = 200_000_000
 FORMULA = re.compile(r"\s*[-=+@]")

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from photocontext.boxes import Boxes, area
-from photocontext.devices import device
+from photocontext.core.boxes import Boxes, area
+from photocontext.core.devices import device
 from photocontext.encoders.hub import DETR, HubModel
 from photocontext.encoders.pixels import normalise
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from photocontext.errors import StudyError
-from photocontext.files import file_digest, fingerprint
+from photocontext.core.errors import StudyError
+from photocontext.core.files import file_digest, fingerprint
 
 WEIGHTS = "model.safetensors"
 
@@ -45,8 +45,8 @@ class WebFile:
 
     def file(self) -> Path:
         """Return the file, downloading it if need be."""
+        from photocontext.core.folders import default_cache
         from photocontext.datasets.fetching import fetch
-        from photocontext.folders import default_cache
 
         return fetch(self.url, default_cache() / "weights" / fingerprint(self.url) / self.url.rsplit("/", 1)[-1])
 

@@ -1,4 +1,4 @@
-"""One vector for a whole photo, as the captioner reads it."""
+"""A photo as vectors: one for all of it, as the captioner reads it, or one for each patch."""
 
 import pickle
 from collections.abc import Sequence
@@ -10,10 +10,10 @@ import numpy as np
 import torch
 from safetensors import SafetensorError
 
-from photocontext.devices import device
-from photocontext.encoders.hub import RESNET50, Weights
+from photocontext.core.devices import device
+from photocontext.core.errors import StudyError
+from photocontext.encoders.hub import DINOV2, RESNET50, HubModel, Weights
 from photocontext.encoders.pixels import normalise
-from photocontext.errors import StudyError
 
 
 @dataclass(frozen=True)
@@ -43,3 +43,22 @@ class ImageEncoder:
     def __call__(self, photos: Sequence[np.ndarray]) -> list[np.ndarray]:
         """Return each photo's vector, (1, dim)."""
         return list(self._model(normalise(photos)).half().cpu().numpy()[:, None])
+
+
+@dataclass(frozen=True)
+class PatchEncoder:
+    """DINOv2 on photos squashed to `size` × `size`, in patches of 14 pixels."""
+
+    weights: HubModel = DINOV2
+    size: int = 224
+
+    @cached_property
+    def _model(self) -> torch.nn.Module:
+        from transformers import Dinov2Model
+
+        return Dinov2Model.from_pretrained(self.weights.folder()).eval().to(device())
+
+    @torch.no_grad()
+    def __call__(self, photos: Sequence[np.ndarray]) -> list[np.ndarray]:
+        """Return each photo's patches row by row, (patch, dim)."""
+        return list(self._model(normalise(photos)).last_hidden_state[:, 1:].half().cpu().numpy())

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from tokenizers import Tokenizer
 
-from photocontext.devices import device
+from photocontext.core.devices import device
 from photocontext.encoders.hub import SIGLIP, HubModel
 
 TOKENS = 64  # It learnt with every text padded to this length, and reads its answer from the last place.

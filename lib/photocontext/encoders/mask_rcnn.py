@@ -13,11 +13,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from photocontext.boxes import Boxes
-from photocontext.devices import device
+from photocontext.core.boxes import Boxes
+from photocontext.core.devices import device
+from photocontext.core.errors import StudyError
 from photocontext.encoders.hub import WebFile, Weights
 from photocontext.encoders.regions import RegionVectors
-from photocontext.errors import StudyError
 
 CONFIG = "COCO-InstanceSegmentation/mask_rcnn_R_50_C4_3x"
 ZOO = WebFile(f"https://dl.fbaipublicfiles.com/detectron2/{CONFIG}/137849525/model_final_4ce675.pkl")

@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from photocontext.boxes import Boxes, area
-from photocontext.devices import device
+from photocontext.core.boxes import Boxes, area
+from photocontext.core.devices import device
 
 PHOTOS_PER_BATCH = 4  # On a CPU, more only spill out of its caches. A GPU gets four times as many.
 

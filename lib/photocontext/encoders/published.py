@@ -5,6 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from photocontext.core.errors import StudyError
+from photocontext.core.profiles import SETTINGS_FILE, STAND_IN, PaperModels
 from photocontext.encoders.hub import HubModel, LocalModel, WebFile
 from photocontext.encoders.images import ImageEncoder
 from photocontext.encoders.mask_rcnn import ZOO, MaskRcnnDetector, MaskRcnnRegions
@@ -12,8 +14,6 @@ from photocontext.encoders.sentences import CosineSimilarity
 from photocontext.encoders.standard import Encoders
 from photocontext.encoders.universal import USE, TfHubModel, UniversalEncoder
 from photocontext.encoders.words import VectorFile
-from photocontext.errors import StudyError
-from photocontext.settings import FILE, STAND_IN, Weights
 
 PUBLIC_NAMES = {
     "mask_rcnn": ZOO.url,
@@ -37,10 +37,10 @@ def _source(name: str, chosen: str, folder: Path) -> Any:
     if name in {"sbert", "resnet152"} and chosen.count("/") == 1 and not (path.parent.exists() or chosen[0] in "/.~"):
         return HubModel(chosen, "main")
     where = PUBLIC_NAMES.get(name) or VECTORS[name][2]
-    raise StudyError(f"{FILE} puts {name} at {path}, where there is nothing. Get it from {where}.")
+    raise StudyError(f"{SETTINGS_FILE} puts {name} at {path}, where there is nothing. Get it from {where}.")
 
 
-def papers_encoders(weights: Weights, folder: Path) -> Encoders:
+def papers_encoders(weights: PaperModels, folder: Path) -> Encoders:
     """Return the papers' encoders, except where the settings ask for a stand-in. Paths start from `folder`."""
     found: dict[str, Any] = {}
     for name, public in PUBLIC_NAMES.items():

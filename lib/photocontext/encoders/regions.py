@@ -12,8 +12,8 @@ import torch
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
-from photocontext.boxes import WHOLE_IMAGE, Boxes
-from photocontext.devices import device
+from photocontext.core.boxes import WHOLE_IMAGE, Boxes
+from photocontext.core.devices import device
 from photocontext.encoders.hub import DETR, WEIGHTS, HubModel
 from photocontext.encoders.pixels import normalise
 

@@ -3,20 +3,16 @@
 from dataclasses import dataclass, field
 
 from photocontext.encoders.detector import Detector
-from photocontext.encoders.entailment import EntailmentModel
+from photocontext.encoders.entities import Tagger
 from photocontext.encoders.hub import DEBERTA_LARGE, DEBERTA_SMALL, RESNET18, RESNET50
-from photocontext.encoders.images import ImageEncoder
+from photocontext.encoders.images import ImageEncoder, PatchEncoder
 from photocontext.encoders.joint import JointEncoder
 from photocontext.encoders.mask_rcnn import MaskRcnnDetector, MaskRcnnRegions
-from photocontext.encoders.patches import PatchEncoder
 from photocontext.encoders.regions import RegionEncoder
-from photocontext.encoders.sentences import CosineSimilarity, SentenceEncoder, SimilarityModel
-from photocontext.encoders.subjects import SubjectFinder
-from photocontext.encoders.topics import TopicFinder
+from photocontext.encoders.sentences import CosineSimilarity, EntailmentModel, SentenceEncoder, SimilarityModel
+from photocontext.encoders.subjects import SubjectFinder, TopicFinder
 from photocontext.encoders.universal import UniversalEncoder
-from photocontext.encoders.wordpieces import WordPieces
-from photocontext.encoders.words import SpacyVectors, VectorFile
-from photocontext.entities import Tagger
+from photocontext.encoders.words import SpacyVectors, VectorFile, WordPieces
 
 STAND_INS = {
     "detector": "DETR for Mask R-CNN",

@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
+from photocontext.core.errors import StudyError
 from photocontext.encoders.hub import LocalModel
-from photocontext.errors import StudyError
 
 
 def _hub() -> Any:

@@ -1,4 +1,4 @@
-"""Word vectors: GloVe and fastText from the user's files, and the stand-ins used without them."""
+"""Vectors of words: GloVe and fastText from the user's files, their stand-ins, and BERT's table of word pieces."""
 
 import re
 from collections.abc import Sequence
@@ -8,9 +8,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
+from safetensors import safe_open
+from tokenizers import Tokenizer
+from torch import Tensor
 
-from photocontext.errors import StudyError
-from photocontext.files import file_digest
+from photocontext.core.errors import StudyError
+from photocontext.core.files import file_digest
+from photocontext.encoders.hub import BERT, WEIGHTS, HubModel
 
 DIM = 300
 
@@ -107,3 +112,31 @@ class WordSequences:
 
     def __getitem__(self, index: int) -> np.ndarray:
         return self.table[self.words[index]]
+
+
+@dataclass(frozen=True)
+class WordPieces:
+    """The input layer of a BERT model."""
+
+    weights: HubModel = BERT
+
+    @cached_property
+    def tokenizer(self) -> Tokenizer:
+        """Turns text into rows of the table."""
+        return Tokenizer.from_file(str(self.weights.folder() / "tokenizer.json"))
+
+    @cached_property
+    def _components(self) -> Tensor:
+        with safe_open(self.weights.folder() / WEIGHTS, "pt") as file:
+            table = file.get_tensor("bert.embeddings.word_embeddings.weight")
+        table = table - table.mean(dim=0)
+        axes = torch.linalg.eigh((table.T @ table).double()).eigenvectors.flip(1).float()
+        return table @ (axes * axes.sum(dim=0).sign())  # An axis's sign is arbitrary, so fix it.
+
+    def table(self, width: int) -> Tensor:
+        """Return each piece's first `width` principal components, with a spread of 1. At 768 nothing is lost.
+
+        As stored, the numbers are tiny and share a large mean, so that to a fresh LSTM all words look alike.
+        """
+        kept = self._components[:, :width]
+        return kept / kept.std()

@@ -9,12 +9,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from photocontext.report.audit_chart import audit_chart
-from photocontext.report.curves import captioner_curves, overlap_curves
-from photocontext.report.style import BLUE, GREY, ORANGE, VERMILION, family, finish, metric_name, use_style
-from photocontext.report.style import METRIC_NAMES as METRIC_NAMES
-from photocontext.results import MINUS
-from photocontext.stored import Table, published
+from photocontext.core.drawing import BLUE, GREY, ORANGE, VERMILION, use_style
+from photocontext.core.results import Table, published
+from photocontext.core.statistics import MINUS
+from photocontext.report.curves import audit_chart, captioner_curves, overlap_curves
+from photocontext.report.style import family, finish, metric_name
 
 PAPER = {"marker": "D", "color": "black", "markerfacecolor": "none", "markersize": 5, "label": "paper, as printed"}
 

@@ -1,12 +1,12 @@
-"""A verdict on each of the papers' claims, worked out from the recorded results."""
+"""A verdict on each of the papers' claims_table, worked out from the recorded results."""
 
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import pandas as pd
 
+from photocontext.core.results import Table
 from photocontext.report.tables import NOT_SEEN, SEEN, Comparison, verdict, with_interval
-from photocontext.stored import Table
 
 NOT_TESTED = "not tested"
 
@@ -112,7 +112,7 @@ def _variety(table: Table) -> tuple[str, str, str, str]:
     )
 
 
-def claims(tables: Mapping[str, Table]) -> Comparison:
+def claims_table(tables: Mapping[str, Table]) -> Comparison:
     """Return each claim with its evidence and its verdict."""
     lines = []
     for paper, its_claims in CLAIMS.items():

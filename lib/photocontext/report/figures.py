@@ -6,13 +6,13 @@ import matplotlib.pyplot as plt
 import pandas as pd
 from matplotlib.figure import Figure
 
-from photocontext.errors import StudyError
-from photocontext.files import atomic
+from photocontext.core.errors import StudyError
+from photocontext.core.files import atomic
+from photocontext.core.results import load_tables
 from photocontext.report import pictures
 from photocontext.report.charts import CHARTS, chart
 from photocontext.report.style import save
 from photocontext.report.tables import latex
-from photocontext.stored import load_tables
 
 
 def _save(figure: Figure, stem: Path, source: str = "") -> list[Path]:

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import pandas as pd
 
+from photocontext.core.results import Table, published
 from photocontext.report.tables import Comparison, with_interval
-from photocontext.stored import Table, published
 
 # What a row is called, and its table, dataset, variant and metric.
 ROWS = {
@@ -53,8 +53,8 @@ ROWS = {
 }
 
 
-def headline(tables: Mapping[str, Table]) -> Comparison:
-    """Return the headline numbers beside the paper's."""
+def headline_table(tables: Mapping[str, Table]) -> Comparison:
+    """Return the headline_table numbers beside the paper's."""
     rows, labels = {}, set()
     for title, (name, dataset, variant, metric) in ROWS.items():
         if name in tables:

@@ -1,51 +1,15 @@
 """Figures that show photos or quote captions. On real data they stay in the run's folder."""
 
 import textwrap
-import warnings
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Mapping, Sequence
 
 import matplotlib.pyplot as plt
-import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.patches import Rectangle
-from PIL import Image
 
-from photocontext.photos import open_photo
-from photocontext.report.style import BLUE, GREEN, ORANGE, PURPLE, VERMILION, footnote, use_style
-
-COLOURS = (BLUE, VERMILION, GREEN, PURPLE, ORANGE)
-DASHES = ("-", "--", ":", "-.")
-
-
-def draw_photo(
-    axes: Axes, photo: Path | Image.Image, boxes: Sequence[np.ndarray] = (), tags: Sequence[str] = ()
-) -> None:
-    """Draw a photo with boxes. Their dashes differ, so that two in one place both show."""
-    image = photo.copy() if isinstance(photo, Image.Image) else open_photo(Path(photo))
-    image.thumbnail((900, 900))
-    axes.imshow(image, extent=(0, 1, 1, 0), aspect=image.height / image.width)
-    axes.set_axis_off()
-    for index, (x1, y1, x2, y2) in enumerate(boxes):
-        colour, dashes = COLOURS[index % len(COLOURS)], DASHES[index % len(DASHES)]
-        axes.add_patch(
-            Rectangle((x1, y1), x2 - x1, y2 - y1, fill=False, color=colour, ls=dashes, lw=2.5, clip_on=False)
-        )
-        if index < len(tags):
-            x, side = (x2, "right") if index % 2 else (x1, "left")  # Each tag takes another corner.
-            y, edge = (y2, "bottom") if index % 4 in (1, 2) else (y1, "top")
-            plate = {"facecolor": colour, "edgecolor": "none", "pad": 1.5}
-            axes.text(x, y, tags[index], color="white", fontsize=8, ha=side, va=edge, bbox=plate)
-
-
-def _write_below(axes: Axes, texts: Sequence[str], width: int) -> None:
-    above = axes
-    for index, text in enumerate(texts):
-        wrapped = textwrap.fill(f"{index + 1}. {text}", width, max_lines=5, subsequent_indent="    ")
-        where = {"xy": (0, 0), "xycoords": above, "xytext": (0, -4), "textcoords": "offset points", "va": "top"}
-        above = axes.annotate(wrapped, color=COLOURS[index % len(COLOURS)], fontsize=8.5, **where)  # type: ignore[arg-type,assignment]
+from photocontext.core.drawing import BLUE, draw_photo, use_style, write_below
+from photocontext.report.style import drawable, family, footnote
 
 
 def photo_grid(count: int, columns: int = 4, height: float = 3.0) -> tuple[Figure, list[Axes]]:
@@ -65,7 +29,7 @@ def captioned_photos(rows: pd.DataFrame, note: str) -> Figure:
     figure, panels = photo_grid(len(photos), height=3.7)
     for axes, (photo, its) in zip(panels, photos, strict=True):
         draw_photo(axes, photo)
-        _write_below(axes, list(its.text[:2]), 38)
+        write_below(axes, list(its.text[:2]), 38)
     footnote(figure, note)
     return figure
 
@@ -82,25 +46,9 @@ def grounded_pairs(pairs: pd.DataFrame, note: str) -> Figure:
         draw_photo(axes, row.path, [row.box1, row.box2], [f"1: {row.score1:.1f}", f"2: {row.score2:.1f}"])
         title = f"truth: {words[row.label]}\nrule: {words[row.predicted]}"
         axes.set_title(f"{title}\nIoU {row.iou:.2f}, similarity {row.similarity:.2f}", loc="left")
-        _write_below(axes, [row.caption1, row.caption2], 38)
+        write_below(axes, [row.caption1, row.caption2], 38)
     footnote(figure, note)
     return figure
-
-
-def grounded_texts(photo: Path, texts: Sequence[str], boxes: Sequence[np.ndarray], title: str = "") -> Figure:
-    """Draw one photo with the box that each text points to."""
-    use_style()
-    figure, axes = plt.subplots(figsize=(6, 6), layout="none")
-    draw_photo(axes, photo, boxes, [str(number + 1) for number in range(len(texts))])
-    axes.set_title(title, loc="left")
-    _write_below(axes, texts, 75)
-    return figure
-
-
-def save_picture(figure: Figure, path: Path) -> None:
-    """Write a figure of the user's own texts, whose letters the font may lack, in the format of the suffix."""
-    with warnings.catch_warnings(action="ignore"):
-        figure.savefig(path, format=path.suffix[1:] or "png", bbox_inches="tight")
 
 
 def word_clouds(entities: pd.DataFrame, note: str) -> Figure:
@@ -114,5 +62,60 @@ def word_clouds(entities: pd.DataFrame, note: str) -> Figure:
         cloud.generate_from_frequencies(entities.name[entities.label == label].value_counts().to_dict())
         axes.imshow(cloud.recolor(color_func=lambda *_, **__: BLUE))
         axes.set_title(label)
+    footnote(figure, note)
+    return figure
+
+
+MAP_TOKENS = 70
+
+
+def posts_with_captions(posts: pd.DataFrame, captions: Mapping[str, Sequence[str]], note: str) -> Figure:
+    """Draw posts one under another, as in Fig. 5: the photo if there is one, the paragraph, and each named caption."""
+    use_style()
+    height = max(1.3, 0.2 * len(captions) + 0.7)
+    figure, grid = plt.subplots(
+        len(posts), 2, figsize=(9.5, height * len(posts) + 0.3), width_ratios=(1, 5), squeeze=False
+    )
+    for index, ((left, right), post) in enumerate(zip(grid, posts.itertuples(), strict=True)):
+        left.set_axis_off()
+        right.set_axis_off()
+        if post.image is not None and post.image.suffix != ".npy":
+            draw_photo(left, post.image)
+        lines = [("paragraph", line, "#555555") for line in textwrap.wrap(post.paragraph, 95, max_lines=3)]
+        for name, texts in captions.items():
+            colour = "black" if name in {"caption", "reference"} else family(name)[1]
+            lines.append((name, textwrap.shorten(texts[index], 95), colour))
+        for number, (name, text, colour) in enumerate(lines):
+            style = {"y": 1 - number * 0.18 / height, "color": colour, "fontsize": 8, "va": "top"}
+            right.text(x=0.21, s=name * (number == 0 or name != "paragraph"), ha="right", weight="bold", **style)
+            right.text(x=0.22, s=drawable(text), **style)
+    footnote(figure, note)
+    return figure
+
+
+def attention_maps(maps: Mapping[str, pd.DataFrame], note: str) -> Figure:
+    """Draw each model's attention: a row for each token written, a column for each of the paragraph's first tokens."""
+    use_style()
+    rows = [len(weights) for weights in maps.values()]
+    size = (10, 0.16 * sum(rows) + 1.2 * len(maps))
+    figure, grid = plt.subplots(len(maps), figsize=size, height_ratios=rows, squeeze=False)
+    for axes, (name, weights) in zip(grid.flat, maps.items(), strict=True):
+        shown = weights.iloc[:, :MAP_TOKENS]
+        figure.colorbar(axes.imshow(shown, cmap="Blues", vmin=0, aspect="auto"), label="weight", pad=0.01)
+        axes.set_xticks(range(shown.shape[1]), list(map(drawable, shown.columns)), rotation=90, fontsize=8)
+        axes.set_yticks(range(len(shown)), list(map(drawable, shown.index)), fontsize=8)
+        axes.set_title(name)
+        axes.grid(False)
+    footnote(figure, note)
+    return figure
+
+
+def opening_bars(openings: Mapping[str, pd.Series], note: str) -> Figure:
+    """Draw the five commonest openings of each model's captions, as in Fig. 3."""
+    use_style()
+    figure, grid = plt.subplots(1, len(openings), figsize=(11, 2.3), sharex=True, squeeze=False)
+    for axes, (name, shares) in zip(grid.flat, openings.items(), strict=True):
+        axes.barh([f"{drawable(opening)} …" for opening in shares.index[:5]], shares[:5], color=family(name)[1])
+        axes.set(title=name, xlabel="share of captions", ylim=(4.5, -0.5))
     footnote(figure, note)
     return figure

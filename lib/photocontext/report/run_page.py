@@ -8,10 +8,10 @@ import nbformat
 import numpy as np
 import pandas as pd
 
-from photocontext.files import atomic
-from photocontext.report.pages import render
+from photocontext.core.files import atomic
+from photocontext.core.pages import render
+from photocontext.core.results import Table, load_tables, published
 from photocontext.report.tables import with_interval
-from photocontext.stored import Table, load_tables, published
 
 KEYS = ["dataset", "variant", "metric", "x"]
 MATHS = re.compile(r"\$\$(.+?)\$\$|\$([^$\n]+)\$", re.DOTALL)

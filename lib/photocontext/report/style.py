@@ -1,18 +1,15 @@
-"""One look for every figure, in Okabe and Ito's colour-blind-safe palette."""
+"""What the charts share: a colour for each kind of method, a legend, small print, and the same bytes each time."""
 
 import re
 import textwrap
 from pathlib import Path
 
-import matplotlib.style
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, findfont, get_font
 
-from photocontext.files import atomic
-from photocontext.stored import Table
-
-BLUE, VERMILION, GREEN, PURPLE, ORANGE, GREY = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#8c8c8c"
-SKY = "#56b4e9"
+from photocontext.core.drawing import BLUE, GREEN, GREY, ORANGE, PURPLE, SKY, VERMILION
+from photocontext.core.files import atomic
+from photocontext.core.results import Table
 
 # A variant takes the colour of the first pattern that it matches.
 FAMILIES = {
@@ -44,11 +41,6 @@ METRIC_NAMES = {
     "semsim": "SemSim",
     "val_loss": "validation loss",
 }
-
-
-def use_style() -> None:
-    """Apply the style to all later figures."""
-    matplotlib.style.use(Path(__file__).with_name("style.mplstyle"))
 
 
 def family(variant: str) -> tuple[str, str]:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from photocontext.results import MINUS
-from photocontext.stored import Table, published
+from photocontext.core.results import Table, published
+from photocontext.core.statistics import MINUS
 
 SEEN, NOT_SEEN = "seen with stand-ins", "not seen with stand-ins"
 

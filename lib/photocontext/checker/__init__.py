@@ -1,0 +1,1 @@
+"""Our own out-of-context checker, and the audit of the benchmark that it is scored on."""

@@ -1,0 +1,155 @@
+"""What a set of labelled pairs gives away without its task being solved. Everything here reads the labels."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from urllib.parse import urlsplit
+
+import numpy as np
+import pandas as pd
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GroupKFold, cross_val_predict
+from sklearn.preprocessing import normalize
+
+from photocontext.core.errors import StudyError
+from photocontext.core.files import file_digest
+from photocontext.core.statistics import differences, summarise, tidy
+from photocontext.cosmos.detection import THRESHOLD, outcomes_of
+from photocontext.datasets.rows import Split
+from photocontext.encoders.features import Features
+from photocontext.encoders.standard import Encoders
+
+FOLDS = 5
+BIN = 0.05
+THRESHOLDS = np.arange(0.1, 0.95, 0.05).round(2)
+
+# For the audit alone: no detector of ours may read these.
+SHOWS = r"(?i)\b(?:photo(?:graph)?|image|picture|video)s? (?:\w+ly )?show(?:s|ing)?\b"
+VERDICTS = (
+    r"(?i)\b(?:fake|hoax|false(?:ly)?|satir\w+|fabricat\w+|doctored|manipulat\w+|photoshop\w*|digital(?:ly)?|altered"
+    r"|genuine|real|authentic|purported\w*|supposed\w*|alleged\w*|claim\w*|rumou?r\w*|viral|meme|circulat\w+"
+    r"|misleading|miscaptioned|no evidence|actually|social media)\b"
+)
+
+type Method = Callable[[Split], np.ndarray]  # whether each pair is out of context
+
+
+def has_wording(pairs: Split) -> np.ndarray:
+    """Return which pairs have a fact-checker's turn of phrase in either caption."""
+    both = pairs.rows.caption1 + " | " + pairs.rows.caption2
+    return np.asarray(both.str.contains(SHOWS) | both.str.contains(VERDICTS))
+
+
+def swapped(pairs: Split) -> Split:
+    """Give each row the photo of a random row that has another."""
+    ids, rng = pairs.rows.photo.map(file_digest).to_numpy(), np.random.default_rng(0)
+    donors = [rng.choice(np.flatnonzero(ids != own)) for own in ids]
+    return replace(pairs, rows=pairs.rows.assign(photo=pairs.rows.photo.to_numpy()[donors], boxes=None))
+
+
+def cross_validated(pairs: Split, inputs: np.ndarray, grouped: bool = True) -> np.ndarray:
+    """Predict each row's label with a logistic regression trained on the labels of other photos, or other rows."""
+    photos, labels = pd.factorize(pairs.rows.photo.map(file_digest))[0], pairs.rows.out_of_context.to_numpy()
+    if min(len(set(photos[labels == label])) for label in (False, True)) < FOLDS:
+        raise StudyError(f"{pairs.name} is too small to audit. It needs {FOLDS} photos with each label.")
+    folds = GroupKFold(FOLDS, shuffle=True, random_state=0)
+    groups = photos if grouped else np.arange(len(photos))
+    return np.asarray(
+        cross_val_predict(LogisticRegression(C=10, max_iter=1000), inputs, labels, groups=groups, cv=folds)
+    )
+
+
+def caption_vectors(pairs: Split, features: Features, encoders: Encoders) -> list[np.ndarray]:
+    """Return the sentence vectors of the first captions, and of the second."""
+    sides = (features.sentences(encoders.sentences, pairs.rows[side]) for side in ("caption1", "caption2"))
+    return [np.concatenate(vectors).astype(np.float32) for vectors in sides]
+
+
+def shortcuts(pairs: Split, features: Features, encoders: Encoders) -> pd.DataFrame:
+    """Return the accuracy of predictors that never compare the two captions. "Learnt" ones are cross-validated."""
+    rows, (first, second) = pairs.rows, caption_vectors(pairs, features, encoders)
+    photos = normalize(np.concatenate(features.images(encoders.images, rows.photo)).astype(np.float32))
+    suffix = rows.photo.map(lambda path: path.suffix.lower())
+    fixed = {"the commoner label": np.full(len(rows), rows.out_of_context.mean() > 0.5)}
+    learnt = {"file type": pd.get_dummies(suffix), "caption 1 alone": first, "caption 2 alone": second}
+    learnt |= {"both captions' vectors, summed": first + second, "the photo alone": photos}
+    if (rows.url != "").any():
+        fixed["the site is Snopes"] = rows.url.str.contains("snopes", case=False)
+        learnt = {"source site": pd.get_dummies(rows.url.map(_site))} | learnt
+    fixed |= {
+        "the file is a .png": suffix == ".png",
+        "caption 1 says what a photo shows": rows.caption1.str.contains(SHOWS),
+    }
+    fixed["fact-checkers' wording in either caption"] = has_wording(pairs)
+    predictions = fixed | {f"learnt: {name}": cross_validated(pairs, np.asarray(x)) for name, x in learnt.items()}
+    predictions["learnt: the photo alone, folds not grouped"] = cross_validated(pairs, photos, grouped=False)
+    outcomes = pd.concat(outcomes_of(pairs, said).assign(variant=name) for name, said in predictions.items())
+    outcomes = outcomes.assign(flagged=outcomes.predicted, right_when_flagged=outcomes.label.where(outcomes.predicted))
+    return summarise(outcomes, ["accuracy", "flagged", "right_when_flagged"])
+
+
+def _site(url: str) -> str:
+    try:
+        return (urlsplit(url if "//" in url else f"//{url}").hostname or "").removeprefix("www.")
+    except ValueError:
+        return ""
+
+
+def repeats(pairs: Split) -> pd.DataFrame:
+    """Return how many photos there are, how many rows share theirs, and how often such rows have one label."""
+    rows = outcomes_of(pairs, pairs.rows.out_of_context).assign(variant="repeated photos")
+    copies = rows.groupby("photo").label
+    rows["shares_its_photo"] = copies.transform("size") > 1
+    rows["one_label_for_the_photo"] = (copies.transform("nunique") == 1).where(rows.shares_its_photo)
+    count = {"dataset": pairs.name, "variant": "distinct photos", "metric": "count", "value": rows.photo.nunique()}
+    return pd.concat([tidy([count]), summarise(rows, ["shares_its_photo", "one_label_for_the_photo"])])
+
+
+def label_steps(pairs: Split, scores: Mapping[str, np.ndarray]) -> pd.DataFrame:
+    """Return the share of rows that are out of context in each bin of each score. `x` is a bin's lower edge."""
+    rows = outcomes_of(pairs, pairs.rows.out_of_context).rename(columns={"label": "share_out_of_context"})
+    bins = {name: np.floor(np.clip(score, 0, 0.999) / BIN + 1e-9) * BIN for name, score in scores.items()}
+    parts = [
+        rows.assign(variant=name, x=edges.round(2)).sort_values("x", kind="stable") for name, edges in bins.items()
+    ]
+    return summarise(pd.concat(parts), ["share_out_of_context"])
+
+
+def sensitivity(pairs: Split, similarity: np.ndarray, overlaps: Mapping[str, np.ndarray]) -> pd.DataFrame:
+    """Return the rule's accuracy as each threshold moves and the other stays. It shows fragility, and tunes nothing."""
+    parts = []
+    for x in THRESHOLDS:
+        said = {("text alone", "similarity"): similarity < x}
+        for name, overlap in overlaps.items():
+            said[name, "similarity"] = (similarity < x) & (overlap > THRESHOLD)
+            said[name, "iou"] = (similarity < THRESHOLD) & (overlap > x)
+        for (name, moved), predicted in said.items():
+            outcomes = outcomes_of(pairs, predicted).rename(columns={"accuracy": f"accuracy_by_{moved}_threshold"})
+            parts.append(outcomes.assign(variant=name, x=x))
+    return summarise(pd.concat(parts), ["accuracy_by_similarity_threshold", "accuracy_by_iou_threshold"])
+
+
+def swap_outcomes(pairs: Split, methods: Mapping[str, Method]) -> pd.DataFrame:
+    """Return each method's outcomes with the right photos and with swapped ones, and which answers that changes."""
+    parts = []
+    for name, method in methods.items():
+        own, other = outcomes_of(pairs, method(pairs)), outcomes_of(pairs, method(swapped(pairs)))
+        changed = own.predicted != other.predicted
+        parts += [own.assign(variant=name), other.assign(variant=f"{name}, photos swapped", answer_changed=changed)]
+    return pd.concat(parts, ignore_index=True)
+
+
+def audit(
+    pairs: Split, features: Features, encoders: Encoders, methods: Mapping[str, Method] | None = None
+) -> pd.DataFrame:
+    """Return every finding about any labelled pairs, less those that need a URL or a score which they lack."""
+    rows = pairs.rows
+    scores = {"stored score": rows.stored_similarity.to_numpy()} if rows.stored_similarity.notna().all() else {}
+    scores["our score"] = features.similarity(encoders.similarity, rows.caption1, rows.caption2)
+    overlaps = {"full rule, reference IoUs": rows.reference_iou.to_numpy()} if rows.reference_iou.notna().all() else {}
+    parts = [shortcuts(pairs, features, encoders), repeats(pairs), label_steps(pairs, scores)]
+    parts.append(sensitivity(pairs, next(iter(scores.values())), overlaps))
+    if methods:
+        outcomes = swap_outcomes(pairs, methods)
+        gaps = differences(outcomes, [(name, f"{name}, photos swapped") for name in methods], ["accuracy"])
+        parts += [summarise(outcomes, ["accuracy", "answer_changed"]), gaps]
+    return pd.concat(parts, ignore_index=True)

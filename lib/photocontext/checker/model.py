@@ -1,0 +1,118 @@
+"""`best`, our own out-of-context detector: how it weighs its evidence, and how that is learnt and stored."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
+
+from photocontext.checker.evidence import Evidence, unordered
+from photocontext.core.errors import StudyError
+from photocontext.core.files import atomic
+from photocontext.datasets.rows import Split
+
+FORMAT_VERSION = 1
+CLOSE_CALLS = 0.25  # of the dev pairs: as many as a second look can afford at a pair a second
+SMOOTHING = 0.15  # of the scores' spread
+
+
+def best_threshold(scores: np.ndarray, labels: np.ndarray) -> float:
+    """Return the threshold with the best accuracy, smoothed so that a few pairs beside it cannot decide."""
+    candidates = np.linspace(scores.min(), scores.max(), 400)
+    margins = (scores - candidates[:, None]) * np.where(labels, 1, -1) / (SMOOTHING * scores.std() + 1e-9)
+    return float(candidates[expit(margins).mean(axis=1).argmax()])
+
+
+@dataclass(frozen=True)
+class Scale:
+    """A weighted sum of cues, less a threshold. Above zero means that the captions conflict."""
+
+    cues: Sequence[str]
+    weights: Sequence[float]
+    threshold: float = 0.0
+
+    @classmethod
+    def learn(cls, cues: Sequence[str], evidence: Evidence, built: Split, dev: pd.DataFrame, c: float = 0.1) -> "Scale":
+        """Learn the weights from built pairs. The labels of `dev` choose one number, the threshold.
+
+        `c` is the inverse of the penalty on the weights. A small one keeps cues that say much the same from
+        crowding one another out, which pays when the real pairs differ from the built ones.
+        """
+        values = evidence.cues(cues, unordered(built.rows))
+        spread = values.std(axis=0) + 1e-9
+        fitted = LogisticRegression(C=c).fit((values - values.mean(axis=0)) / spread, built.rows.out_of_context)
+        scale = cls(list(cues), (fitted.coef_[0] / np.linalg.norm(fitted.coef_) / spread).round(4).tolist())
+        threshold = best_threshold(scale(evidence, unordered(dev)), dev.out_of_context.to_numpy())
+        return replace(scale, threshold=round(threshold, 4))
+
+    def __call__(self, evidence: Evidence, pairs: pd.DataFrame) -> np.ndarray:
+        """Return how far each unordered pair is above the threshold."""
+        return np.asarray(evidence.cues(self.cues, pairs) @ self.weights - self.threshold)
+
+
+@dataclass(frozen=True)
+class Checker:
+    """A quick look at every pair, a second at those within `margin` of the threshold, and the photo's veto.
+
+    As in the paper's Eq. 4, captions that conflict are still fair if their subjects overlap by under `min_overlap`.
+    """
+
+    quick: Scale
+    second: Scale | None = None
+    margin: float = 0.0
+    min_overlap: float = 0.0
+
+    def with_second_look(
+        self,
+        cues: Sequence[str],
+        evidence: Evidence,
+        built: Split,
+        dev: pd.DataFrame,
+        c: float = 0.1,
+        share: float = CLOSE_CALLS,
+    ) -> "Checker":
+        """Return a checker that judges the closest `share` of the calls again, with further cues."""
+        distance = np.abs(self.quick(evidence, unordered(dev)))
+        margin = round(float(np.quantile(distance, share)) + 1e-4, 4)
+        second = Scale.learn([*self.quick.cues, *cues], evidence, built, dev[distance < margin], c)
+        return replace(self, second=second, margin=margin)
+
+    def judge(self, evidence: Evidence, rows: pd.DataFrame) -> pd.DataFrame:
+        """Return each pair's `conflict` and `score`, from 0 to 1, its verdict and, if it has a veto, its regions."""
+        pairs = unordered(rows)
+        above = self.quick(evidence, pairs)
+        close = np.abs(above) < self.margin
+        if self.second and close.any():
+            above[close] = self.second(evidence, pairs[close]).clip(-self.margin, self.margin)
+        found = pd.DataFrame({"conflict": expit(above), "close_call": close, "score": expit(above)})
+        if self.min_overlap:
+            found = found.join(evidence.regions(pairs))
+            found["score"] = np.minimum(found.conflict, found.overlap * 0.5 / self.min_overlap)
+            for name in ("subject", "box"):  # Back into the order that the captions came in.
+                one, two = found[f"{name}1"].copy(), found[f"{name}2"].copy()
+                found[f"{name}1"], found[f"{name}2"] = one.mask(pairs.turned, two), two.mask(pairs.turned, one)
+        return found.assign(out_of_context=found.score > 0.5)
+
+    def save(self, path: Path, **about: Any) -> None:
+        """Write the checker as JSON."""
+        with atomic(path) as scratch:
+            scratch.write_text(json.dumps({"format_version": FORMAT_VERSION, **asdict(self), **about}, indent=1) + "\n")
+
+    @classmethod
+    def load(cls, path: Path) -> "Checker":
+        """Read a checker."""
+        try:
+            stored = json.loads(path.read_text(encoding="utf-8"))
+            if stored["format_version"] > FORMAT_VERSION:
+                raise StudyError(f"{path} was written by a later photocontext. Upgrade to read it.")
+            second = stored["second"] and Scale(**stored["second"])
+            return cls(Scale(**stored["quick"]), second, stored["margin"], stored["min_overlap"])
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            raise StudyError(
+                f"{path} is not a stored checker ({error}). Restore it, or run notebook 07 again."
+            ) from None

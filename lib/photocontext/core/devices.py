@@ -1,0 +1,38 @@
+"""Where the models run, and in what precision."""
+
+import platform
+import shutil
+
+import torch
+from accelerate.utils import is_bf16_available
+
+from photocontext.core import processes
+
+
+def device() -> torch.device:
+    """Return this process's CUDA or Apple GPU if torch can use one, else the CPU."""
+    return torch.device(processes.join().device)
+
+
+def mixed_precision() -> str:
+    """Return the precision to train in: half on a GPU, where it is faster, and full on a CPU."""
+    if device().type == "cuda":
+        return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
+    return "bf16" if device().type == "mps" and is_bf16_available() else "no"
+
+
+def half_on_gpu() -> torch.autocast:
+    """Return the context that frozen image models run in. Their outputs are stored in half precision anyway."""
+    return torch.autocast(device().type, torch.float16, enabled=device().type != "cpu")
+
+
+def unused_gpu() -> str:
+    """Return a warning if this machine seems to have a GPU that torch is not using, or else nothing."""
+    if device().type != "cpu":
+        return ""
+    if shutil.which("nvidia-smi"):
+        remedy = "Check the driver and CUDA_VISIBLE_DEVICES" if torch.version.cuda else "Run `make cuda`"
+        return f"This machine has an NVIDIA driver, but torch {torch.__version__} is not using a GPU. {remedy}."
+    if platform.system() == "Darwin" and "ARM64" in platform.version():
+        return "This Mac has a GPU, but torch is not using it. Make the environment with an arm64 build of micromamba."
+    return ""

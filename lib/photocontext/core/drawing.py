@@ -1,0 +1,76 @@
+"""The study's one look, in Okabe and Ito's colour-blind-safe palette, and a photo drawn with its boxes."""
+
+import textwrap
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import matplotlib.style
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
+from PIL import Image
+
+from photocontext.core.photos import open_photo
+
+BLUE, VERMILION, GREEN, PURPLE, ORANGE, GREY = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#8c8c8c"
+
+
+SKY = "#56b4e9"
+
+
+def use_style() -> None:
+    """Apply the style to all later figures."""
+    matplotlib.style.use(Path(__file__).with_name("style.mplstyle"))
+
+
+COLOURS = (BLUE, VERMILION, GREEN, PURPLE, ORANGE)
+
+DASHES = ("-", "--", ":", "-.")
+
+
+def draw_photo(
+    axes: Axes, photo: Path | Image.Image, boxes: Sequence[np.ndarray] = (), tags: Sequence[str] = ()
+) -> None:
+    """Draw a photo with boxes. Their dashes differ, so that two in one place both show."""
+    image = photo.copy() if isinstance(photo, Image.Image) else open_photo(Path(photo))
+    image.thumbnail((900, 900))
+    axes.imshow(image, extent=(0, 1, 1, 0), aspect=image.height / image.width)
+    axes.set_axis_off()
+    for index, (x1, y1, x2, y2) in enumerate(boxes):
+        colour, dashes = COLOURS[index % len(COLOURS)], DASHES[index % len(DASHES)]
+        axes.add_patch(
+            Rectangle((x1, y1), x2 - x1, y2 - y1, fill=False, color=colour, ls=dashes, lw=2.5, clip_on=False)
+        )
+        if index < len(tags):
+            x, side = (x2, "right") if index % 2 else (x1, "left")  # Each tag takes another corner.
+            y, edge = (y2, "bottom") if index % 4 in (1, 2) else (y1, "top")
+            plate = {"facecolor": colour, "edgecolor": "none", "pad": 1.5}
+            axes.text(x, y, tags[index], color="white", fontsize=8, ha=side, va=edge, bbox=plate)
+
+
+def write_below(axes: Axes, texts: Sequence[str], width: int) -> None:
+    """Write numbered texts under a photo, each in the colour of its box."""
+    above = axes
+    for index, text in enumerate(texts):
+        wrapped = textwrap.fill(f"{index + 1}. {text}", width, max_lines=5, subsequent_indent="    ")
+        where = {"xy": (0, 0), "xycoords": above, "xytext": (0, -4), "textcoords": "offset points", "va": "top"}
+        above = axes.annotate(wrapped, color=COLOURS[index % len(COLOURS)], fontsize=8.5, **where)  # type: ignore[arg-type,assignment]
+
+
+def grounded_texts(photo: Path, texts: Sequence[str], boxes: Sequence[np.ndarray], title: str = "") -> Figure:
+    """Draw one photo with the box that each text points to."""
+    use_style()
+    figure, axes = plt.subplots(figsize=(6, 6), layout="none")
+    draw_photo(axes, photo, boxes, [str(number + 1) for number in range(len(texts))])
+    axes.set_title(title, loc="left")
+    write_below(axes, texts, 75)
+    return figure
+
+
+def save_picture(figure: Figure, path: Path) -> None:
+    """Write a figure of the user's own texts, whose letters the font may lack, in the format of the suffix."""
+    with warnings.catch_warnings(action="ignore"):
+        figure.savefig(path, format=path.suffix[1:] or "png", bbox_inches="tight")

@@ -1,0 +1,61 @@
+"""Atomic writes, content hashes, and reading many files at once."""
+
+import errno
+import hashlib
+import json
+import os
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+
+from photocontext.core.errors import StudyError
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yield a scratch path that replaces `path` only if the block finishes."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        yield scratch
+        scratch.replace(path)
+    except OSError as error:
+        if error.errno not in {errno.ENOSPC, errno.EDQUOT, errno.EFBIG}:
+            raise
+        raise StudyError(f"There is no room left to write {path}. Free some space, then run again to resume.") from None
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def fingerprint(*parts: object) -> str:
+    """Return a short hash of JSON-serialisable values."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:20]
+
+
+def file_digest(path: Path) -> str:
+    """Return a short hash of a file's bytes, reading it again only after it has changed."""
+    stat = path.stat()
+    return _digest(path, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
+
+
+def file_digests(paths: Sequence[Path]) -> list[str]:
+    """Return `file_digest` of many files."""
+    distinct = list(dict.fromkeys(paths))
+    digests = dict(zip(distinct, in_threads(file_digest, distinct), strict=True))
+    return [digests[path] for path in paths]
+
+
+def in_threads[Result](read: Callable[[Path], Result], paths: Sequence[Path]) -> Iterator[Result]:
+    """Yield what `read` makes of each file, in order. Hashing and decoding let other threads run."""
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, 16)) as pool:
+        for start in range(0, len(paths), 1024):  # The pool would otherwise queue them all at once.
+            yield from pool.map(read, paths[start : start + 1024])
+
+
+@cache
+def _digest(path: Path, *_stamp: int) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:20]

@@ -1,0 +1,83 @@
+"""This process: its place among those that torchrun or `accelerate launch` starts, its memory and its log."""
+
+import ctypes
+import logging
+import os
+import sys
+import time
+from datetime import timedelta
+from typing import Any
+
+
+def count() -> int:
+    """Return how many processes share the job."""
+    return int(os.environ.get("WORLD_SIZE", 1))
+
+
+def join() -> Any:
+    """Return Accelerate's view of the processes, connecting them on first use."""
+    import torch
+    from accelerate import PartialState
+
+    on_cpu = count() > 1 and not torch.cuda.is_available()
+    # One process may wait for another through a whole stage, far past the usual ten minutes.
+    return PartialState(cpu=on_cpu, **({"timeout": timedelta(hours=6)} if count() > 1 else {}))
+
+
+def rank() -> int:
+    """Return this process's number. The first is 0."""
+    return int(join().process_index) if count() > 1 else 0
+
+
+def wait_for_all() -> None:
+    """Go on once every process has come this far."""
+    if count() > 1:
+        join().wait_for_everyone()
+
+
+def as_first_sees[Value](value: Value) -> Value:
+    """Return the first process's value in all of them. Machines may see a shared folder at different moments."""
+    if count() == 1:
+        return value
+    from accelerate.utils import broadcast_object_list
+
+    join()
+    return broadcast_object_list([value])[0]
+
+
+KEPT_BYTES = 2**30
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
+
+
+def keep_freed_memory() -> None:
+    """Make this process keep freed blocks for use again."""
+    if sys.platform == "linux":
+        for option in (M_TRIM_THRESHOLD, M_MMAP_THRESHOLD):
+            ctypes.CDLL(None).mallopt(option, KEPT_BYTES)
+
+
+class _NowAndThen(logging.Filter):
+    """Lets through every warning, and a progress line at most every 20 seconds."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.last = time.monotonic()
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if record.levelno > logging.INFO:
+            return True
+        if due := time.monotonic() - self.last > 20:
+            self.last = time.monotonic()
+        return due
+
+
+def show_progress() -> None:
+    """Send the package's log to the process's own standard error, which under `run` is the terminal."""
+    log = logging.getLogger("photocontext")
+    if not log.handlers:
+        handler = logging.StreamHandler(sys.__stderr__)
+        handler.setFormatter(logging.Formatter("    %(message)s"))
+        handler.addFilter(_NowAndThen())
+        log.addHandler(handler)
+        log.setLevel(logging.INFO)
+        log.propagate = False

@@ -1,0 +1,69 @@
+"""Result tables on disk: a CSV of numbers, and beside it a JSON file that says how they were made."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from photocontext.core.errors import StudyError
+from photocontext.core.files import atomic, fingerprint
+from photocontext.core.folders import BUNDLED
+from photocontext.core.statistics import COLUMNS, tidy
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Table:
+    """A table's rows and its provenance."""
+
+    name: str
+    rows: pd.DataFrame
+    about: dict[str, Any]
+
+    @property
+    def means(self) -> pd.DataFrame:
+        """The rows that are not for a single seed."""
+        return self.rows[self.rows.seed.isna()]
+
+    @property
+    def digest(self) -> str:
+        """A hash of what a chart of it shows."""
+        return fingerprint(self.rows.to_csv(float_format="%.6g", lineterminator="\n"), self.about["label"])
+
+    def save(self, folder: Path) -> None:
+        """Write both files."""
+        with atomic(folder / f"{self.name}.csv") as scratch:
+            self.rows.to_csv(scratch, index=False, float_format="%.6g", lineterminator="\n")
+        with atomic(folder / f"{self.name}.json") as scratch:
+            scratch.write_text(json.dumps({"format_version": FORMAT_VERSION} | self.about, indent=1) + "\n")
+
+
+def load_table(folder: Path, name: str) -> Table | None:
+    """Return a stored table, or None if the folder has none of that name."""
+    path = folder / f"{name}.csv"
+    if not path.exists():
+        return None
+    try:
+        about = json.loads(path.with_suffix(".json").read_text(encoding="utf-8"))
+        if about["format_version"] > FORMAT_VERSION:
+            raise StudyError(f"{path} was written by a later photocontext. Upgrade to read it.")
+        return Table(name, tidy(pd.read_csv(path, usecols=COLUMNS)), about)
+    except (OSError, ValueError, KeyError) as error:
+        raise StudyError(f"{path} or its .json file is damaged ({error}). Run its notebook again.") from None
+
+
+def load_tables(folder: Path) -> dict[str, Table]:
+    """Return every table in a folder, by name."""
+    return {path.stem: table for path in sorted(folder.glob("*.csv")) if (table := load_table(folder, path.stem))}
+
+
+def published(table: str) -> pd.DataFrame:
+    """Return the numbers that the papers print for one of our tables, under our names for its variants."""
+    numbers = pd.read_csv(BUNDLED / "data" / "published.csv")
+    numbers = numbers[numbers.table == table]
+    # COSMOS does not say whether its "Object IoU" is a mean or a hit rate, so it stands beside both.
+    metrics = numbers.metric.map(lambda name: ["mean_iou", "accuracy"] if name == "object_iou" else name)
+    return numbers.assign(metric=metrics).explode("metric", ignore_index=True)

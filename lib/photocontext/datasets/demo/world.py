@@ -1,0 +1,119 @@
+"""The demo world, written in COSMOS's and RefCOCO's published formats for the real readers to read back."""
+
+import json
+import pickle
+import shutil
+from collections.abc import Mapping
+from itertools import permutations
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+
+from photocontext.core.files import file_digest, fingerprint
+from photocontext.datasets.demo import collages, posts, stories
+from photocontext.datasets.demo.collages import (
+    SIDE_BY_SIDE,
+    SIZE,
+    TEST_LAYOUTS,
+    TRAINING_LAYOUTS,
+    Collage,
+    make_collage,
+)
+from photocontext.datasets.demo.stories import make_stories, refer, tell, tell_twins
+
+PHOTOS = {"train": 64, "val": 16, "test": 20}
+
+
+def demo_world(cache: Path) -> Path:
+    """Return the demo's data folder, making it first if this code has not made it before."""
+    code = [file_digest(Path(str(file))) for file in (__file__, collages.__file__, stories.__file__, posts.__file__)]
+    root = cache / f"demo-world-{fingerprint(code)}"
+    if not root.exists():
+        cache.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=cache) as scratch:
+            write_world(Path(scratch, "world"))
+            posts.write_posts(Path(scratch, "world"))
+            try:
+                Path(scratch, "world").rename(root)
+            except OSError:
+                if not root.exists():  # Another run may have got there first.
+                    raise
+    return root
+
+
+def write_world(root: Path, seed: int = 0, photos: Mapping[str, int] = PHOTOS) -> None:
+    """Write every split. The two datasets share their photos, so the encoders see each only once."""
+    rng = np.random.default_rng(seed)
+    coco: dict[str, list[dict[str, Any]]] = {"images": [], "annotations": []}
+    refs: list[dict[str, Any]] = []
+    for folder in (
+        *(f"cosmos/{name}" for name in ("annotations", *PHOTOS)),
+        "refcoco/refcoco",
+        "refcoco/images/train2014",
+    ):
+        (root / folder).mkdir(parents=True)
+    for split, count in photos.items():
+        test = split == "test"
+        rows: list[dict[str, Any]] = []
+        for index in range(count):
+            collage = make_collage(TEST_LAYOUTS if test else TRAINING_LAYOUTS, rng)
+            local, number = f"{split}/{index}.jpg", len(coco["images"])
+            collage.photo.save(root / "cosmos" / local, quality=90)
+            shutil.copyfile(root / "cosmos" / local, root / "refcoco/images/train2014" / f"{number}.jpg")
+            shared = {"img_local_path": local, "maskrcnn_bboxes": list(collage.boxes.values())}
+            rows += [shared | row for row in (_pairs(collage, rng) if test else [_articles(collage, rng)])]
+            coco["images"].append({"id": number, "file_name": f"{number}.jpg", "width": SIZE, "height": SIZE})
+            for thing, (x1, y1, x2, y2) in collage.boxes.items():
+                coco["annotations"].append({"id": len(refs), "image_id": number, "bbox": [x1, y1, x2 - x1, y2 - y1]})
+                ref = {"ann_id": len(refs), "image_id": number, "split": f"test{'AB'[index % 2]}" if test else split}
+                refs.append(ref | {"sentences": [{"sent": text} for text in refer(thing, test, rng)]})
+        if test:
+            rows += _twins(root / "cosmos", rng)
+            rows = [row | {"article_url": _url(index, row["context_label"])} for index, row in enumerate(rows)]
+        (root / f"cosmos/annotations/{split}_data.json").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    (root / "refcoco/refcoco/instances.json").write_text(json.dumps(coco))
+    (root / "refcoco/refcoco/refs(unc).p").write_bytes(pickle.dumps(refs, protocol=2))
+
+
+def _articles(collage: Collage, rng: np.random.Generator) -> dict[str, Any]:
+    told = make_stories(list(collage.boxes), False, rng)
+    return {"articles": [{"caption": tell(story, int(rng.integers(2)), False, rng)} for story in told]}
+
+
+def _pairs(collage: Collage, rng: np.random.Generator) -> list[dict[str, Any]]:
+    """Return two pairs out of context, a fair pair that retells one story, and a fair pair about two things."""
+    first, second = list(collage.boxes)[:2]
+    one, rival, other, its_rival = make_stories([first, first, second, second], True, rng)
+    told = ((one, rival, 1), (other, other, 0), (other, its_rival, 1), (one, other, 0))
+    return [_pair(tell(left, 0, True, rng), tell(right, 1, True, rng), label) for left, right, label in told]
+
+
+def _pair(first: str, second: str, label: int) -> dict[str, Any]:
+    # No model is run to make the data, so the captions' share of common words fills the stored score's place.
+    words = [set(caption.lower().strip(".").replace(",", "").split()) for caption in (first, second)]
+    score = len(words[0] & words[1]) / min(map(len, words))
+    return {"caption1": first, "caption2": second, "context_label": label, "bert_base_score": f"{score:.4f}"}
+
+
+def _twins(folder: Path, rng: np.random.Generator) -> list[dict[str, Any]]:
+    """Return pairs that only the photo decides: the same two captions, with the named thing on either side."""
+    rows = []
+    for index, (named, other) in enumerate(permutations(("cat", "cup", "cameraman"), 2)):
+        side = ("left", "right")[index % 2]
+        one, rival = make_stories([named, named], True, rng)
+        captions = tell_twins(one, rival, side, rng)
+        for label in (1, 0):
+            things = (named, other) if (side == "left") == bool(label) else (other, named)
+            collage, local = make_collage(SIDE_BY_SIDE, rng, things), f"test/twin{index}-{label}.jpg"
+            collage.photo.save(folder / local, quality=90)
+            rows.append(
+                {"img_local_path": local, "maskrcnn_bboxes": list(collage.boxes.values())} | _pair(*captions, label)
+            )
+    return rows
+
+
+def _url(index: int, label: int) -> str:
+    """Plant a shortcut for the audit to find: in nine rows out of ten, the site gives the label away."""
+    return f"https://{'checker' if bool(label) != (index % 10 == 9) else 'gazette'}.example/{index}"

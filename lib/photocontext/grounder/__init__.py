@@ -1,0 +1,1 @@
+"""Our own grounder: candidate boxes, cues that need no learning, and a model on top of them."""

@@ -1,0 +1,1 @@
+"""A run of the study: what the notebooks start from, and what executes them."""

@@ -1,0 +1,150 @@
+"""The steps that the captioning notebooks repeat for each task and model: read, train, write, score."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from photocontext.captioning import controls, metrics, splits, writer
+from photocontext.captioning import model as designs
+from photocontext.captioning.model import Design
+from photocontext.captioning.splits import Task
+from photocontext.captioning.stand_in import stand_in_task
+from photocontext.captioning.writer import Writer
+from photocontext.core.statistics import summarise, tidy
+from photocontext.datasets.reddit import read_vector
+from photocontext.datasets.rows import Split
+from photocontext.run.study import Study
+from photocontext.tools.requests import make_request
+
+type Writers = Mapping[str, Mapping[int, Writer]]  # by design and seed
+
+
+@dataclass
+class CaptionLab:
+    """A study's data, encoders and folders, applied to captioning."""
+
+    study: Study
+
+    def mark(self, posts: Split) -> pd.DataFrame:
+        """Return posts with what the variants' rules need to know about them."""
+        return splits.mark(posts.rows, self.study.features.entities(self.study.encoders.tagger, posts.rows.caption))
+
+    @cached_property
+    def posts(self) -> list[pd.DataFrame]:
+        """The marked posts of each file or corpus that the profile reads."""
+        return [self.mark(each) for each in self.study.data.posts()]
+
+    @cached_property
+    def reddit_tasks(self) -> list[Task]:
+        """The paper's four variants, or `laptop`'s one task without photos. None if the posts are absent."""
+        if not self.study.data.can_fill("posts"):
+            return []
+        if self.study.profile.on_flickr:
+            return [splits.released_task("Reddit -NE", *self.posts)]
+        posts, corpus = self.posts[0], "demo" if self.study.profile.is_demo else "Reddit"
+        return [splits.task_of(f"{corpus} {name}", posts[splits.in_variant(posts, name)]) for name in splits.VARIANTS]
+
+    @cached_property
+    def flickr_tasks(self) -> list[Task]:
+        """The stand-in task, in a list that is empty if Flickr8k is absent."""
+        if self.reddit_tasks and not self.study.data.can_fill("descriptions"):
+            return []
+        name = "demo stand-in" if self.study.profile.is_demo else "Flickr8k"
+        return [stand_in_task(name, *map(self.study.data.descriptions, splits.PARTS))]
+
+    def images(self, files: pd.Series) -> np.ndarray:
+        """Return the vector of each photo, or the one in each .npy file."""
+        owner, paths = pd.factorize(files)
+        if paths[0].suffix == ".npy":
+            return np.array([read_vector(path) for path in paths], np.float16)[owner]
+        return np.concatenate(self.study.features.images(self.study.encoders.images, paths))[owner]
+
+    def train(self, task: Task, design: Design) -> dict[int, Writer]:
+        """Train a model for each of the profile's seeds. One that the cache holds is only loaded."""
+        study, settings = self.study, self.study.profile.captioning
+        pieces = study.encoders.word_pieces
+        return {s: writer.train(task, design, settings, pieces, self.images, s, study.cache) for s in settings.seeds}
+
+    def train_all(self, task: Task) -> Writers:
+        """Train every design that the task has the inputs for."""
+        return {each.name: self.train(task, each) for each in (designs.GRID if task.has_images else designs.TEXT_GRID)}
+
+    def model_captions(self, writers: Writers, posts: pd.DataFrame) -> pd.DataFrame:
+        """Return each model's greedy captions, and those it writes when one of its inputs is another post's."""
+        parts = []
+        for name, by_seed in writers.items():
+            for seed, each in by_seed.items():
+                design, written = each.model.design, {name: each.captions(posts)}
+                if design.image:
+                    written[f"{name}, shuffled photos"] = each.captions(controls.shuffled(posts, "image"))
+                if design.text:
+                    written[f"{name}, shuffled paragraphs"] = each.captions(controls.shuffled(posts, "paragraph"))
+                parts.append(as_rows(posts, written).assign(seed=seed))
+        return pd.concat(parts)
+
+    def beam_captions(self, writers: Writers, posts: pd.DataFrame) -> pd.DataFrame:
+        """Return the beam's captions for the model that is closest to the paper's."""
+        name = designs.CONTEXTUAL.name if designs.CONTEXTUAL.name in writers else designs.TEXT_ONLY.name
+        beam = self.study.profile.captioning.beam
+        return pd.concat(
+            as_rows(posts, {f"{name}, beam search": each.captions(posts, beam)}).assign(seed=seed)
+            for seed, each in writers[name].items()
+        )
+
+    def control_captions(self, task: Task, posts: pd.DataFrame) -> pd.DataFrame:
+        """Return the captions that need no model."""
+        written = {
+            "constant caption": [controls.constant_caption(task.train)] * len(posts),
+            "first sentence": controls.first_sentences(posts),
+            "nearest paragraph's caption": controls.nearest_by_paragraph(task.train, posts),
+        }
+        if task.has_images:
+            written["nearest photo's caption"] = controls.nearest_by_photo(task.train, posts, self.images)
+        return as_rows(posts, written)
+
+    def score(self, captions: pd.DataFrame) -> pd.DataFrame:
+        """Add the scores to one test set's captions."""
+        features, words, parts = self.study.features, self.study.encoders.words, []
+        for _, rows in captions.groupby(["variant", "seed"], sort=False, dropna=False):
+            scores = metrics.score(list(rows.written), list(rows.caption), lambda texts: features.words(words, texts))
+            parts.append(rows.reset_index(drop=True).join(scores))
+        return pd.concat(parts, ignore_index=True)
+
+
+def as_rows(posts: pd.DataFrame, written: Mapping[str, Sequence[str]]) -> pd.DataFrame:
+    """Return a row for each variant's caption of each post."""
+    return pd.concat(posts[["id", "photo", "caption"]].assign(variant=name, written=w) for name, w in written.items())
+
+
+def own_post(photo: str | Path, paragraph: str) -> pd.DataFrame:
+    """Return a reader's photo and paragraph as a post, or say what is wrong with them."""
+    request = make_request(Path(photo).expanduser(), {"The paragraph": paragraph})
+    return pd.DataFrame({"image": [request.photo], "paragraph": request.texts})
+
+
+def post_statistics(name: str, posts: pd.DataFrame) -> pd.DataFrame:
+    """Return A.1's counts and shares, and §3's mean lengths, for some marked posts."""
+    groups = splits.groups(posts)
+    counts = [{"variant": group, "metric": "count", "value": kept.sum()} for group, kept in groups.items()]
+    lengths = {f"{side}_words": posts[side].str.split().str.len() for side in ("caption", "paragraph")}
+    shares = [posts.assign(variant=group, share=kept) for group, kept in groups.items() if group != "all"]
+    outcomes = pd.concat([*shares, posts.assign(variant="all", **lengths)]).assign(dataset=name)
+    return pd.concat([tidy(counts).assign(dataset=name, n=len(posts)), summarise(outcomes, ["share", *lengths])])
+
+
+def diversity_rows(outcomes: pd.DataFrame) -> pd.DataFrame:
+    """Return each variant's diversity, as a mean over seeds, and that of the people who wrote the references."""
+    rows = []
+    for dataset, part in outcomes.groupby("dataset", sort=False):
+        part = part[~part.variant.str.contains("shuffled")]
+        runs = [
+            (name, list(run.written)) for (name, _), run in part.groupby(["variant", "seed"], sort=False, dropna=False)
+        ]
+        for variant, captions in [*runs, ("references", list(part.drop_duplicates("id").caption))]:
+            names = {"dataset": dataset, "variant": variant, "n": len(captions)}
+            rows += [names | {"metric": m, "value": value} for m, value in metrics.diversity(captions).items()]
+    return tidy(pd.DataFrame(rows).groupby(["dataset", "variant", "metric", "n"], sort=False).mean().reset_index())

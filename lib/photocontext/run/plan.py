@@ -1,0 +1,144 @@
+"""The notebooks in order, with what each needs and promises."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from photocontext.core.errors import StudyError
+from photocontext.core.folders import BUNDLED
+
+MATCHING = "03_image_text_matching"
+
+BOXES = ("detector", "regions", "sentences")
+CAPTIONER = ("images", "word_pieces")
+
+
+@dataclass(frozen=True)
+class Notebook:
+    """`requires` and `uses` are roles of datasets: without the first it cannot run, without the second it does less."""
+
+    name: str
+    tables: tuple[str, ...] = ()
+    models: tuple[str, ...] = ()
+    needs_matcher: bool = False
+    requires: tuple[str, ...] = ()
+    uses: tuple[str, ...] = ()
+    experiments: tuple[tuple[str, str], ...] = ()  # Roles of which any one will do, each with the table that needs it.
+    weights: tuple[str, ...] = ()  # The encoders that it runs, by their jobs.
+
+    def possible(self, can_fill: Callable[[str], bool]) -> "Notebook | None":
+        """Return the notebook less the tables whose data are absent, or None if it cannot run."""
+        lost = [table for role, table in self.experiments if not can_fill(role)]
+        if not all(map(can_fill, self.requires)) or 0 < len(self.experiments) == len(lost):
+            return None
+        return replace(self, tables=tuple(table for table in self.tables if table not in lost))
+
+    @property
+    def roles(self) -> tuple[str, ...]:
+        """Every role that it reads."""
+        return (*self.requires, *self.uses, *(role for role, _ in self.experiments))
+
+    @property
+    def path(self) -> Path:
+        """The committed notebook."""
+        return BUNDLED / "notebooks" / f"{self.name}.ipynb"
+
+    def outputs(self, out: Path) -> list[Path]:
+        """Return the files that it promises to leave in a run's folder."""
+        tables = [out / "results" / f"{table}.{suffix}" for table in self.tables for suffix in ("csv", "json")]
+        return tables + [out / "models" / (model if "." in model else f"{model}.safetensors") for model in self.models]
+
+
+NOTEBOOKS = (
+    Notebook("00_overview"),
+    Notebook("01_captioned_photos", ("cosmos_table1", "cosmos_table6"), requires=("captions",), uses=("pairs",)),
+    Notebook(
+        "02_objects_and_sentences",
+        ("cosmos_boxes",),
+        weights=(*BOXES, "similarity"),
+        requires=("captions",),
+        uses=("pairs",),
+    ),
+    Notebook(
+        MATCHING,
+        ("cosmos_matching", "cosmos_training"),
+        ("matcher",),
+        weights=BOXES,
+        requires=("captions",),
+        uses=("pairs",),
+    ),
+    Notebook(
+        "04_visual_grounding",
+        ("cosmos_table2", "cosmos_table8", "cosmos_table9", "cosmos_grounding", "cosmos_diagnosis"),
+        ("grounder",),
+        weights=(*BOXES, "resnet18", "resnet50", "patches", "words"),
+        needs_matcher=True,
+        requires=("captions", "phrases"),
+        uses=("transfer",),
+    ),
+    Notebook(
+        "05_out_of_context",
+        ("cosmos_detection",),
+        weights=(*BOXES, "similarity"),
+        needs_matcher=True,
+        requires=("captions", "pairs"),
+    ),
+    Notebook(
+        "06_cosmos_ablations",
+        ("cosmos_table3", "cosmos_table4", "cosmos_table5", "cosmos_table7"),
+        weights=(*BOXES, "similarity", "words", "subwords"),
+        requires=("captions",),
+        uses=("pairs",),
+    ),
+    Notebook(
+        "07_benchmark_audit",
+        ("cosmos_audit", "cosmos_best"),
+        ("checker.json",),
+        needs_matcher=True,
+        requires=("captions", "pairs", "descriptions"),
+        weights=(
+            *BOXES,
+            "similarity",
+            "images",
+            "patches",
+            "joint",
+            "entailment",
+            "small_entailment",
+            "large_entailment",
+        ),
+    ),
+    Notebook("08_posts_and_paragraphs", ("captioning_splits",), requires=("posts",), uses=("sample",)),
+    Notebook(
+        "09_contextual_captioner",
+        ("captioning_table5", "captioning_training"),
+        weights=CAPTIONER,
+        uses=("sample",),
+        experiments=(("posts", "captioning_table5"), ("descriptions", "")),
+    ),
+    Notebook(
+        "10_caption_evaluation",
+        ("captioning_table1", "captioning_flickr"),
+        weights=(*CAPTIONER, "words"),
+        experiments=(("posts", "captioning_table1"), ("descriptions", "captioning_flickr")),
+    ),
+    Notebook("11_rating_study", weights=CAPTIONER, requires=("rated",)),
+    Notebook("12_your_own_corpus"),
+    Notebook("13_figures_and_tables"),
+)
+
+
+def find_notebooks(names: Sequence[str]) -> list[Notebook]:
+    """Return notebooks by number, name or file name, in the study's order. No names means all."""
+    chosen = set()
+    for name in names:
+        stem = Path(name).name.removesuffix(".ipynb").lower()
+        matches = [each for each in NOTEBOOKS if stem.zfill(2) in (each.name, each.name[:2]) and stem]
+        if not matches:
+            raise StudyError(f'There is no notebook "{name}". Choose from {", ".join(n.name for n in NOTEBOOKS)}.')
+        chosen.update(matches)
+    return [each for each in NOTEBOOKS if each in chosen or not names]
+
+
+def no_matcher(profile: str) -> StudyError:
+    """Return the error for a notebook that is run before the one it needs."""
+    return StudyError(f'No matcher for profile "{profile}". Run {MATCHING} first.')

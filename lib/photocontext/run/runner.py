@@ -1,0 +1,153 @@
+"""Runs copies of the notebooks through papermill, one process each."""
+
+import logging
+import os
+import shutil
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import papermill
+from nbclient.exceptions import DeadKernelError
+
+from photocontext.core import processes
+from photocontext.core.errors import StudyError
+from photocontext.core.files import atomic, file_digest, fingerprint
+from photocontext.core.folders import PACKAGE, recorded_results, workspace
+from photocontext.core.processes import KEPT_BYTES
+from photocontext.core.results import load_tables
+from photocontext.datasets.catalogue import SOURCES
+from photocontext.report.run_page import write_run_page
+from photocontext.run import settings
+from photocontext.run.plan import Notebook, find_notebooks, no_matcher
+from photocontext.run.study import Study
+
+KERNEL_ENVIRONMENT = {
+    "JUPYTER_PREFER_ENV_PATH": "1",  # Or a python3 kernel in the user's home folder would win.
+    "MALLOC_MMAP_THRESHOLD_": str(KEPT_BYTES),  # `keep_freed_memory`, for a process that has yet to start.
+    "MALLOC_TRIM_THRESHOLD_": str(KEPT_BYTES),
+}
+# Progress goes to the kernel's own standard error; left uncaptured, it reaches the terminal and not the notebook.
+KERNEL_ARGUMENTS = ["--IPKernelApp.capture_fd_output=False", "--IPKernelApp.log_level=CRITICAL"]
+
+
+def run(study: Study, names: Sequence[str] = (), record: bool = False, say: Callable[[str], None] = print) -> None:
+    """Run the named notebooks, or all that have not already finished on the same code, settings and data."""
+    notebooks, started = find_notebooks(names), time.monotonic()
+    if processes.count() > 1:
+        raise StudyError("`run` is one process. To use several, start `photocontext prepare` in its place, then `run`.")
+    lacking = {each.name: _absent(study, each.roles) for each in notebooks}
+    runnable = ready_to_run(study, notebooks, say)
+    state = _state(study)
+    # Read now: after --record, the run would be compared with itself.
+    recorded = load_tables(recorded_results(study.profile.name if study.profile.is_demo else "laptop"))
+    for notebook in runnable:
+        if notebook.needs_matcher and not (study.out / "models" / "matcher.safetensors").exists():
+            raise no_matcher(study.profile.name)
+        done = study.out / "finished" / notebook.name
+        stamp = fingerprint(state, file_digest(notebook.path))
+        kept = notebook.tables and all(path.exists() for path in [done, *notebook.outputs(study.out)])
+        if not names and kept and done.read_text() == stamp:
+            say(f"{notebook.name}: already finished")
+        else:
+            say(f"{notebook.name} ...")
+            done.unlink(missing_ok=True)
+            say(f"{notebook.name}: {execute(notebook, study):.0f} s")
+            with atomic(done) as scratch:
+                scratch.write_text(stamp)
+        if record and not lacking[notebook.name]:  # A partial table must not replace a whole one.
+            _record(notebook, study)
+
+    page, outside = write_run_page(study.out, recorded, [study.out / each.path.name for each in find_notebooks([])])
+    say(f"{page} sets each number beside the recorded one. Outside the recorded interval: {outside}.")
+    say(f"Done in {time.monotonic() - started:.0f} s. The notebooks and their results are in {study.out}")
+    for name in filter(lacking.get, lacking):
+        ran = any(each.name == name for each in runnable)
+        how = ("Ran in part" + ", and not recorded" * record) if ran else "Left out"
+        say(f"{how}: {name}, for lack of {' and '.join(SOURCES[source].title for source in lacking[name])}.")
+    for line in _advice(study, notebooks):
+        say(line)
+
+
+def ready_to_run(study: Study, notebooks: Sequence[Notebook], say: Callable[[str], None]) -> list[Notebook]:
+    """Return the notebooks whose data are present, having fetched their weights before any long work."""
+    runnable = [possible for each in notebooks if (possible := each.possible(study.data.can_fill))]
+    if (advice := _advice(study, notebooks)) and not any(each.roles or each.tables for each in runnable):
+        raise StudyError("\n".join(advice))
+    if jobs := [job for each in runnable for job in each.weights]:
+        from photocontext.encoders.published import absent_vectors, fetch_weights
+        from photocontext.encoders.standard import Encoders
+
+        is_paper = study.profile.name == "paper"
+        try:
+            fetch_weights(study.encoders, jobs)
+            if "joint" in jobs:  # Our own detector keeps the stand-ins under every profile.
+                fetch_weights(Encoders(), ["detector", "sentences", "similarity"])
+        except StudyError as error:
+            local = f'\nOr give a local copy, or "stand-in", under [weights] in {study.data.root / settings.FILE}.'
+            raise StudyError(f"{error}{local * is_paper}") from None
+        for line in absent_vectors(study.encoders, jobs) if is_paper else ():
+            say(line)
+    return runnable
+
+
+def _advice(study: Study, notebooks: Sequence[Notebook]) -> list[str]:
+    absent = _absent(study, [role for each in notebooks for role in each.roles])
+    return [SOURCES[name].advice(study.data.root) for name in SOURCES if name in absent]
+
+
+def execute(notebook: Notebook, study: Study) -> float:
+    """Run a copy of one notebook into the run's folder, and return the seconds that it took."""
+    parameters = study.parameters
+    # papermill exits happily on a misspelt parameter and on sys.exit(), so check names before and outputs after.
+    if unknown := parameters.keys() - papermill.inspect_notebook(notebook.path).keys():
+        raise StudyError(f"{notebook.name} lacks the parameters {', '.join(sorted(unknown))}. Restore its first cell.")
+    copy = study.out / notebook.path.name
+    if copy == notebook.path:
+        raise StudyError("A run never writes over the notebooks themselves. Choose another --out.")
+    study.out.mkdir(parents=True, exist_ok=True)
+    for path in notebook.outputs(study.out):
+        path.unlink(missing_ok=True)
+    for name, value in KERNEL_ENVIRONMENT.items():
+        os.environ.setdefault(name, value)
+    for name in ("papermill", "traitlets"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
+    started = time.monotonic()
+    try:
+        papermill.execute_notebook(
+            notebook.path, copy, parameters, kernel_name="python3", progress_bar=False, extra_arguments=KERNEL_ARGUMENTS
+        )
+    except papermill.PapermillExecutionError as error:
+        if error.ename in {"StudyError", "MissingDataError"}:
+            raise StudyError(f"{notebook.name} stopped. {error.evalue}") from None
+        cell = f"{notebook.name} failed in cell {error.exec_count}:\n\n{error.source}\n\n"
+        raise StudyError(f"{cell}{error.ename}: {error.evalue}\nThe traceback is in {copy}") from None
+    except DeadKernelError:
+        raise StudyError(f"{notebook.name} was killed, perhaps for lack of memory. Run again to resume.") from None
+    if unwritten := [path.name for path in notebook.outputs(study.out) if not path.exists()]:
+        raise StudyError(f"{notebook.name} ended without writing {', '.join(unwritten)}. See where in {copy}")
+    return time.monotonic() - started
+
+
+def _absent(study: Study, roles: Sequence[str]) -> list[str]:
+    sources = dict.fromkeys(source for role in roles for source in study.profile.sources(role))
+    return [source for source in sources if not study.data.has(source)]
+
+
+def _state(study: Study) -> str:
+    """Return a hash that changes with the package's code, the profile, the cache's place or any data file."""
+    code = [file_digest(path) for path in sorted(PACKAGE.rglob("*.py"))]
+    files = sorted(folder / name for folder, _, names in study.data.root.walk(follow_symlinks=True) for name in names)
+    data = [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in files if path.exists()]
+    return fingerprint(code, study.profile.name, str(study.cache), data)
+
+
+def _record(notebook: Notebook, study: Study) -> None:
+    """Copy a notebook's tables into data/, and from `laptop` the heads that `check` and `ground` use."""
+    for path in notebook.outputs(study.out):
+        is_model = path.parent.name == "models"
+        if is_model and study.profile.name != "laptop":
+            continue
+        folder = "models" if is_model else Path("results", study.profile.name)
+        with atomic(workspace() / "data" / folder / path.name) as scratch:
+            shutil.copyfile(path, scratch)

@@ -1,0 +1,63 @@
+"""What a user asks `check` or `ground` about, checked before any model is loaded."""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from photocontext.core.errors import StudyError
+from photocontext.core.photos import open_photo
+from photocontext.datasets.rows import MAX_CHARACTERS
+from photocontext.datasets.tables import read_table
+
+
+class Request(NamedTuple):
+    """A photo with its upright size and its texts, or why the row cannot be answered."""
+
+    photo: Path = Path()
+    size: tuple[int, int] = (0, 0)
+    texts: tuple[str, ...] = ()
+    error: str = ""
+
+
+def checked_text(name: str, text: object) -> str:
+    """Return a caption or phrase with its white space tidied."""
+    if text is not None and not isinstance(text, str):
+        raise StudyError(f"{name} is not text. Put it in quotes.")
+    if not text or not text.strip():
+        raise StudyError(f"{name} is empty. Give it some words.")
+    if len(text) > MAX_CHARACTERS:
+        raise StudyError(f"{name} has {len(text):,} characters. Shorten it to {MAX_CHARACTERS:,} or fewer.")
+    return " ".join(text.encode(errors="replace").decode().split())  # JSON can carry half of an emoji.
+
+
+def make_request(photo: Path, texts: Mapping[str, object]) -> Request:
+    """Return a request, or raise the reason why there can be none."""
+    checked = tuple(checked_text(name, text) for name, text in texts.items())
+    return Request(photo, open_photo(photo).size, checked)
+
+
+def read_requests(path: Path, columns: Sequence[str], images: Path | None = None) -> list[Request]:
+    """Return a request for each row of a table with an `image` column and the given columns of text."""
+    folder, requests = images or path.parent, []
+    if images and not images.is_dir():
+        raise StudyError(f"There is no folder {images}. Give --images the folder that the image paths start from.")
+
+    @cache
+    def size_of(photo: Path) -> tuple[int, int]:
+        return open_photo(photo).size
+
+    for place, values, error in read_table(path, ["image", *columns]):
+        try:
+            if error:
+                raise StudyError(error)
+            name = values["image"]
+            if not isinstance(name, str) or not name.strip():
+                raise StudyError("image is empty. Give the photo's file name.")
+            photo = folder / name.strip().replace("\\", "/")
+            texts = tuple(checked_text(column, values[column]) for column in columns)
+            requests.append(Request(photo, size_of(photo), texts))
+        except StudyError as problem:
+            hint = " Paths start from --images, by default the file's folder." * ("no photo at" in str(problem))
+            requests.append(Request(error=f"{path.name}, {place}: {problem}{hint}"))
+    return requests
