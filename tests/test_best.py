@@ -5,9 +5,8 @@ from photocontext.core.cache import Cache
 from photocontext.encoders.detector import Detections
 from photocontext.encoders.features import Features
 from photocontext.encoders.subjects import SubjectFinder
-from photocontext.grounder.cues import place_fit, place_words, pool_patches, without_places
+from photocontext.grounder.cues import SCENE, place_fit, place_words, pool_patches, propose, without_places
 from photocontext.grounder.model import WEIGHTS, Grounder
-from photocontext.grounder.proposals import SCENE, propose
 
 NAMES = {0: "dog", 1: "person"}
 

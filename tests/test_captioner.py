@@ -9,11 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch import nn
 
-from photocontext.benchmark.captioning import token_by_token
+from photocontext.benchmark.measures import token_by_token
 from photocontext.captioning import model as designs
-from photocontext.captioning.decoding import beam_search, greedy
 from photocontext.captioning.examples import Examples, Vocabulary
 from photocontext.captioning.model import BiLSTM, Captioner
+from photocontext.captioning.writer import beam_search, greedy
 from photocontext.core.profiles import Layers
 
 END, UNKNOWN, TOKENS = 2, 1, 12

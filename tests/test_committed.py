@@ -12,13 +12,12 @@ from photocontext.core.profiles import PROFILES
 from photocontext.core.results import load_tables, published
 from photocontext.encoders.standard import Encoders
 from photocontext.report.charts import CHARTS
-from photocontext.report.claims import claims_table
-from photocontext.report.headline import headline_table
+from photocontext.report.claims import claims_table, headline_table
 from photocontext.report.tables import orderings
 from photocontext.run import provenance
 from photocontext.run.plan import NOTEBOOKS
 from photocontext.run.study import Study
-from photocontext.tools.head_files import load_head
+from photocontext.tools.shipped import load_head
 
 ENVIRONMENTS = ("environment.yml", "environment-linux-64.lock.yml")
 RECORDED = load_tables(recorded_results("laptop"))
@@ -40,8 +39,9 @@ def test_a_changed_setting_makes_a_result_stale():
 def test_the_shipped_heads_are_laptops_and_small():
     paths = list(BUNDLED.glob("data/models/*.safetensors"))
     assert 0 < sum(path.stat().st_size for path in paths) < 15e6
-    current = provenance.recipe(PROFILES["laptop"], Encoders())
-    assert not any(provenance.changed(load_head(path)[1]["made_with"], current) for path in paths)
+    for name, table in (("matcher", "cosmos_matching"), ("grounder", "cosmos_grounding")):
+        made_with = load_head(BUNDLED / f"data/models/{name}.safetensors")[1]["made_with"]
+        assert not provenance.changed(made_with, provenance.recipe(PROFILES["laptop"], Encoders(), table))
 
 
 def test_every_number_of_the_paper_has_one_of_ours_beside_it():
@@ -55,7 +55,7 @@ def test_every_number_of_the_paper_has_one_of_ours_beside_it():
 
 def test_the_shipped_checker_is_laptops_and_auto_did_better_on_dev():
     made_with = json.loads((BUNDLED / "data/models/checker.json").read_text())["made_with"]
-    assert not provenance.changed(made_with, provenance.recipe(PROFILES["laptop"], Encoders()))
+    assert not provenance.changed(made_with, provenance.recipe(PROFILES["laptop"], Encoders(), "cosmos_best"))
     dev = (
         RECORDED["cosmos_best"]
         .means.query("dataset == 'COSMOS dev part' and metric == 'accuracy'")

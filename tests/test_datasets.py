@@ -8,7 +8,7 @@ import pytest
 
 from photocontext.core.errors import MissingDataError, StudyError
 from photocontext.core.profiles import PROFILES
-from photocontext.datasets import cosmos, flickr8k, flickr_entities, refcoco
+from photocontext.datasets import cosmos, flickr, refcoco
 from photocontext.datasets.demo.world import write_world
 from photocontext.datasets.selection import Datasets
 
@@ -70,11 +70,11 @@ def test_flickr8k_follows_its_lists_and_counts_what_is_missing(tmp_path, make_ph
     (tmp_path / "Flickr8k.token.txt").write_text(
         "\ufeffa.jpg#0\tDog #1 .\n\nB.JPG#0\tCat\tx\ngone.jpg#0\tX\nz.jpg#0\tY\n"
     )
-    split = flickr8k.read_captions(tmp_path, "dev", limit=3)
+    split = flickr.read_captions(tmp_path, "dev", limit=3)
     assert split.rows.text.tolist() == ["Cat", "Dog #1 ."]
     assert +split.problems == {"rows whose photo is missing": 1}
     with pytest.raises(StudyError, match=r"too few usable photos .*missing: 1"):
-        flickr8k.read_captions(tmp_path, "dev", limit=2)
+        flickr.read_captions(tmp_path, "dev", limit=2)
 
 
 def test_entities_scores_against_the_union_in_the_declared_size(tmp_path, make_photo):
@@ -92,11 +92,11 @@ def test_entities_scores_against_the_union_in_the_declared_size(tmp_path, make_p
             )
             archive.writestr(f"Sentences/{number}.txt", sentence)
     photos = [make_photo(f"{number}_x.jpg") for number in (7, 8, 9)]
-    split = flickr_entities.read_phrases(tmp_path / "annotations.zip", photos, "test")
+    split = flickr.read_phrases(tmp_path / "annotations.zip", photos, "test")
     assert split.rows.text.tolist() == ["Two men", "one"] * 2
     assert np.stack(split.rows.target[:2]).tolist() == [[0, 0, 0.5, 1], [0, 0, 0.25, 0.5]]
     assert (split.problems["phrases with no box"], split.problems["photos with no annotation"]) == (2, 1)
-    assert "fog" in set(flickr_entities.read_phrases(tmp_path / "annotations.zip", photos, "train").rows.text)
+    assert "fog" in set(flickr.read_phrases(tmp_path / "annotations.zip", photos, "train").rows.text)
 
 
 @pytest.fixture

@@ -27,7 +27,8 @@ def test_a_wheel_carries_notebooks_results_and_heads_and_draws_figures_without_t
 
     code = """
 import sys; sys.path.insert(0, "site"); sys.modules["torch"] = None
-from photocontext import cli, folders
+from photocontext import cli
+from photocontext.core import folders
 assert folders.INSTALLED
 sys.argv = ["photocontext", "figures"]; cli.main()"""
     installed = set((tmp_path / "site").rglob("*"))

@@ -12,14 +12,13 @@ from photocontext.core.boxes import iou
 from photocontext.core.errors import StudyError
 from photocontext.core.profiles import CosmosSettings, Schedule
 from photocontext.cosmos.batches import EncodedCorpus
-from photocontext.cosmos.boxless import FullImage, SelfAttention, box_around_heat, grad_cam
+from photocontext.cosmos.boxless import AttRnn, Eann, EmbraceNet, FullImage, SelfAttention, box_around_heat, grad_cam
 from photocontext.cosmos.detection import out_of_context, rule_outcomes
 from photocontext.cosmos.grounding import control_outcomes
 from photocontext.cosmos.heads import locate, match_outcomes, train
 from photocontext.cosmos.matching import Matcher, ground, margin_loss
-from photocontext.cosmos.rivals import AttRnn, Eann, EmbraceNet
 from photocontext.datasets.rows import Split
-from photocontext.tools.head_files import load_head, save_head
+from photocontext.tools.shipped import load_head, save_head
 
 
 @given(st.integers(1, 5), st.integers(0, 4), st.integers(0, 1000))

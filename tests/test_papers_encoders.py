@@ -20,8 +20,7 @@ from photocontext.encoders.images import ImageEncoder
 from photocontext.encoders.mask_rcnn import MaskRcnnDetector, MaskRcnnRegions
 from photocontext.encoders.pixels import View
 from photocontext.encoders.sentences import CosineSimilarity
-from photocontext.run.settings import read_settings
-from photocontext.run.study import Study
+from photocontext.run.study import Study, read_settings
 
 PIXELS = data.chelsea()[::2, ::2].transpose(2, 0, 1).copy()  # 150 × 226, and far from grey
 NORMALISE = torchvision.transforms.Normalize([0.485, 0.456, 0.406], [0.229, 0.224, 0.225])

@@ -14,9 +14,9 @@ from photocontext.run.study import Study
 PARAMETERS = "profile = None\ndata = None\nout = None\ncache = None"
 WRITE = """
 from pathlib import Path
-from photocontext import results, stored
-rows = results.tidy([{"dataset": profile, "variant": "v", "metric": "m", "value": 1}])
-stored.Table("table", rows, {}).save(Path(out, "results"))
+from photocontext.core import Table, tidy
+rows = tidy([{"dataset": profile, "variant": "v", "metric": "m", "value": 1}])
+Table("table", rows, {}).save(Path(out, "results"))
 """
 
 
@@ -58,7 +58,7 @@ def test_a_run_records_says_what_it_left_out_and_resumes_until_the_data_change(r
         ("1 / 0", r"(?s)01_tiny failed in cell 3.*1 / 0.*ZeroDivisionError"),
         ("import sys; sys.exit()", "ended without writing table.csv"),
         (
-            "from photocontext.core.errors import StudyError\nraise StudyError('Do this.')",
+            "from photocontext import StudyError\nraise StudyError('Do this.')",
             "^01_tiny stopped. Do this.$",
         ),
     ],

@@ -24,13 +24,13 @@ from photocontext.cosmos.batches import EncodedCorpus
 from photocontext.cosmos.matching import Matcher
 from photocontext.encoders.features import Features
 
-folder, name, dies_in = Path(sys.argv[1]), sys.argv[2], sys.argv[3:]
-steps = {"extraction": 0, "training": 0}
+folder, name = Path(sys.argv[1]), sys.argv[2]
 
 
 def step(stage, fatal):
-    steps[stage] += 1
-    if stage in dies_in and steps[stage] == fatal:
+    """Count in the environment: any variable that a model's code reads is part of its key in the cache."""
+    os.environ[stage] = str(int(os.environ.get(stage, 0)) + 1)
+    if stage in sys.argv[3:] and int(os.environ[stage]) == fatal:
         os.kill(os.getpid(), signal.SIGKILL)
 
 
@@ -42,7 +42,7 @@ class Quarters:
 
     def __call__(self, photos):
         step("extraction", fatal=4)
-        with (folder / f"{name}-{processes.rank()}.seen").open("a") as seen:
+        with Path(sys.argv[1], f"{sys.argv[2]}-{processes.rank()}.seen").open("a") as seen:
             seen.writelines(f"{photo.tobytes().hex()}\n" for photo in photos)
         return [(photo.reshape(4, -1) / 32 - 4).astype(np.float32) for photo in photos]
 

@@ -1,18 +1,23 @@
-"""A reproducible study of COSMOS and contextual captioning.
-
-The commands and the stored formats are the public surface (docs/commands.md, docs/data.md).
-The modules are what the notebooks are made of, and change with them.
-"""
+"""A reproducible study of COSMOS and contextual captioning. docs/python.md lists what is public."""
 
 import os
+from typing import TYPE_CHECKING
+
+import lazy_loader
 
 from photocontext import _moved
 
-__version__ = "0.1.0"
+if TYPE_CHECKING:
+    from photocontext.core.errors import StudyError
+    from photocontext.run.study import Study
+    from photocontext.tools.asking import check, ground
 
-# transformers imports TensorFlow whenever it is installed, which costs seconds and GPU memory.
-os.environ.setdefault("USE_TF", "0")
+__version__ = "0.1.0"
+_FACE = {"core.errors": ["StudyError"], "run.study": ["Study"], "tools.asking": ["check", "ground"]}
+__getattr__, __dir__, __all__ = lazy_loader.attach(__name__, submod_attrs=_FACE)
+_moved.install()
+
+os.environ.setdefault("USE_TF", "0")  # Or transformers imports TensorFlow, which costs seconds and GPU memory.
 os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
 os.environ.setdefault("PYTORCH_ENABLE_MPS_FALLBACK", "1")  # A few operators have no version for Apple's GPUs.
 os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
-_moved.install()

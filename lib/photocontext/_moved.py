@@ -4,17 +4,22 @@ To move or rename something that has been released, add a line to MOVED.
 """
 
 import importlib
+import re
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import ModuleType
 from typing import Any
 
 # All below `photocontext`. A name follows its module unless it has a line of its own, with a colon.
 MOVED = {
+    "benchmark.captioning": "benchmark.measures",
+    "benchmark.cosmos": "benchmark.measures",
+    "benchmark.timing": "benchmark.measures",
     "boxes": "core.boxes",
     "cache": "core.cache",
+    "captioning.decoding": "captioning.writer",
     "captioning.lab": "run.caption_lab",
     "captioning.rating_analysis": "collect.rating_analysis",
     "captioning.rating_form": "collect.forms",
@@ -32,26 +37,32 @@ MOVED = {
     "cosmos.best": "grounder.model",
     "cosmos.built_pairs": "checker.pairs",
     "cosmos.checker": "checker.model",
-    "cosmos.checkpoints": "tools.head_files",
+    "cosmos.checkpoints": "tools.shipped",
     "cosmos.corpus": "cosmos.batches",
     "cosmos.cues": "grounder.cues",
     "cosmos.evidence": "checker.evidence",
     "cosmos.heatmaps": "cosmos.boxless",
     "cosmos.lab": "run.cosmos_lab",
     "cosmos.places": "grounder.cues",
-    "cosmos.proposals": "grounder.proposals",
+    "cosmos.proposals": "grounder.cues",
     "cosmos.protocol": "checker.pairs",
-    "cosmos.reasons": "tools.reasons",
+    "cosmos.reasons": "tools.answers",
+    "cosmos.rivals": "cosmos.boxless",
     "datasets.collages": "datasets.demo.collages",
     "datasets.demo": "datasets.demo.world",
     "datasets.demo_posts": "datasets.demo.posts",
     "datasets.demo_sources": "datasets.demo.sources",
+    "datasets.flickr8k": "datasets.flickr",
+    "datasets.flickr_entities": "datasets.flickr",
     "datasets.requests": "tools.requests",
     "datasets.stories": "datasets.demo.stories",
     "devices": "core.devices",
     "encoders.entailment": "encoders.sentences",
+    "encoders.joint": "encoders.images",
     "encoders.patches": "encoders.images",
+    "encoders.published": "encoders.standard",
     "encoders.topics": "encoders.subjects",
+    "encoders.universal": "encoders.sentences",
     "encoders.wordpieces": "encoders.words",
     "entities": "encoders.entities",
     "errors": "core.errors",
@@ -62,18 +73,19 @@ MOVED = {
     "memory": "core.processes",
     "photos": "core.photos",
     "plan": "run.plan",
-    "prepare": "run.prepare",
+    "prepare": "run.runner",
     "processes": "core.processes",
     "profiles": "core.profiles",
     "progress": "core.processes",
     "provenance": "run.provenance",
     "report.audit_chart": "report.curves",
     "report.check_page": "tools.answers",
+    "report.headline": "report.claims",
     "report.pages": "core.pages",
     "report.posts": "report.pictures",
     "results": "core.statistics",
     "runner": "run.runner",
-    "settings": "run.settings",
+    "settings": "run.study",
     "stored": "core.results",
     "study": "run.study",
     "training": "core.training",
@@ -82,10 +94,12 @@ MOVED = {
     "corpus.labelling:labelling_form": "collect.forms:labelling_form",
     "cosmos.corpus:Corpus": "cosmos.batches:EncodedCorpus",
     "cosmos.lab:Lab": "run.cosmos_lab:CosmosLab",
+    "provenance:CAPTIONING": "_moved:CAPTIONING",
+    "provenance:SHARED": "_moved:SHARED",
     "report.audit_chart:COLOURS": "report.curves:AUDIT_COLOURS",
     "report.charts:METRIC_NAMES": "report.style:METRIC_NAMES",
     "report.claims:claims": "report.claims:claims_table",
-    "report.headline:headline": "report.headline:headline_table",
+    "report.headline:headline": "report.claims:headline_table",
     "report.pictures:COLOURS": "core.drawing:COLOURS",
     "report.pictures:DASHES": "core.drawing:DASHES",
     "report.pictures:draw_photo": "core.drawing:draw_photo",
@@ -104,6 +118,41 @@ MOVED = {
     "settings:Weights": "core.profiles:PaperModels",
 }
 OLD_MODULES = {f"photocontext.{old.partition(':')[0]}" for old in MOVED}
+
+
+# Nothing reads these: `run.plan` says which encoders each table depends on.
+CAPTIONING, SHARED = {"images", "word_pieces", "captioner"}, {"tagger", "words", "entities", "training"}
+
+# The released notebooks ask for these whether or not their data gave any. Every other unknown name is refused.
+MAY_BE_ABSENT = re.compile(
+    r"spice|stored_boxes_found|context_accuracy|same_box|text alone"
+    r"|(image-only|text-only|contextual( from scratch)?|(text-only )?pointer-generator)"
+    r"(, shuffled (photos|paragraphs))?"
+)
+
+
+def _present(names: Iterable[str], known: Iterable[str]) -> list[str]:
+    return [name for name in names if name in set(known) or not MAY_BE_ABSENT.fullmatch(name)]
+
+
+def _summarise(new: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda outcomes, metrics: new(outcomes, _present(metrics, outcomes))
+
+
+def _differences(new: Callable[..., Any]) -> Callable[..., Any]:
+    def differences(outcomes: Any, pairs: Iterable[tuple[str, str]], metrics: Sequence[str]) -> Any:
+        pairs = [pair for pair in pairs if len(_present(pair, outcomes.variant.unique())) == 2]
+        return new(outcomes, pairs, _present(metrics, outcomes))
+
+    return differences
+
+
+# Old names that are not quite their new ones.
+ADAPTED: dict[str, Callable[[Any], Any]] = {
+    "photocontext.cosmos.answers.check": lambda new: lambda requests, method="cosmos": new(requests, method),
+    "photocontext.results.differences": _differences,
+    "photocontext.results.summarise": _summarise,
+}
 
 
 def _today(old: ModuleType, name: str) -> tuple[ModuleType, str] | None:
@@ -131,7 +180,7 @@ class _OldModule(ModuleType):
         if name == "__all__":
             return [each for each in dir(self) if not each.startswith("_")]
         if found := self._follow(name):
-            return getattr(*found)
+            return ADAPTED.get(f"{self.__name__}.{name}", lambda same: same)(getattr(*found))
         raise AttributeError(f"module {self.__name__!r} has no attribute {name!r}")
 
     def __setattr__(self, name: str, value: Any) -> None:

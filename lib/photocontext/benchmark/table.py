@@ -8,8 +8,8 @@ from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 
-from photocontext.benchmark import captioning, cosmos
-from photocontext.benchmark.timing import Measured, seconds
+from photocontext.benchmark import measures
+from photocontext.benchmark.measures import Measured, seconds
 from photocontext.core.folders import default_cache
 from photocontext.core.processes import keep_freed_memory
 from photocontext.run import provenance
@@ -29,20 +29,19 @@ def commands(scratch: Path) -> Iterator[Measured]:
         times += seconds(lambda: _command("run", 3, "--out", scratch, "--cache", scratch / "cache"), repeats=1)
         stamps.append({(path, path.stat().st_mtime_ns) for path in scratch.glob("cache/*/*") if path.is_file()})
     again, detail = len(stamps[1] - stamps[0]), f"{times[0]:.0f} s and {len(stamps[0])} files, then {times[1]:.0f} s"
-    yield Measured(
-        "A second `run 03` with nothing changed", detail, f"{again} shards or checkpoints", "none", not again
-    )
+    what = "A second `run 03` with nothing changed"
+    yield Measured(what, detail, f"{again} shards or checkpoints", "none", not again)
 
 
 def _memory(scratch: Path, photos: int) -> list[Measured]:
     keep_freed_memory()
-    return list(cosmos.memory(scratch, photos))
+    return list(measures.memory(scratch, photos))
 
 
 def _measure(scratch: Path, photos: int) -> Iterator[Measured]:
-    yield from cosmos.extraction(Path(mkdtemp(dir=scratch)))
-    yield from cosmos.matcher_epoch(Path(mkdtemp(dir=scratch)))
-    yield from captioning.captioner()
+    yield from measures.extraction(Path(mkdtemp(dir=scratch)))
+    yield from measures.matcher_epoch(Path(mkdtemp(dir=scratch)))
+    yield from measures.captioner()
     yield from commands(Path(mkdtemp(dir=scratch)))
     with ProcessPoolExecutor(1, get_context("spawn")) as fresh:  # It must not be charged for the models above.
         yield from fresh.submit(_memory, Path(mkdtemp(dir=scratch)), photos).result()

@@ -19,10 +19,8 @@ def constant_caption(train: pd.DataFrame) -> str:
     It must be of a usual length. A title such as ".", or a very long one, would otherwise win and be too easy to beat.
     """
     words = train.caption.map(plain)
-    vectors, lengths = (
-        TfidfVectorizer(ngram_range=(1, 2), token_pattern=r"\S+").fit_transform(words),
-        words.str.count(" "),
-    )
+    vectors = TfidfVectorizer(ngram_range=(1, 2), token_pattern=r"\S+").fit_transform(words)
+    lengths = words.str.count(" ")
     likeness = vectors @ np.asarray(vectors.mean(axis=0)).ravel()
     return str(train.caption.iloc[np.argmax(likeness * lengths.between(*lengths.quantile([0.5, 0.75], "higher")))])
 

@@ -27,9 +27,8 @@ def plain(caption: str) -> str:
 
     COCO's own tokenizer does this in Java, and writes into the install.
     """
-    return " ".join(
-        token.text for token in english().tokenizer(caption.lower()) if not (token.is_punct or token.is_space)
-    )
+    tokens = english().tokenizer(caption.lower())
+    return " ".join(token.text for token in tokens if not (token.is_punct or token.is_space))
 
 
 def spice_obstacle() -> str:
@@ -49,9 +48,7 @@ def score(
     """
     said, meant = [plain(each) for each in captions], [plain(each) for each in references]
     coco = [{row: [text] for row, text in enumerate(side)} for side in (meant, said)]
-    cooked = [
-        cook_test(ours, cook_refs([theirs], n=1), "closest", n=1) for ours, theirs in zip(said, meant, strict=True)
-    ]
+    cooked = [cook_test(one, cook_refs([two], n=1), "closest", n=1) for one, two in zip(said, meant, strict=True)]
     counts = [(each["correct"][0], each["testlen"], each["reflen"]) for each in cooked]
     scores = pd.DataFrame(counts, columns=["words_right", "words_written", "words_meant"])
     scores["rouge_l"] = Rouge().compute_score(*coco)[1] * (scores.words_right > 0)  # It scores "" against "" as 1.

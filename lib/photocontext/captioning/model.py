@@ -1,4 +1,4 @@
-"""The contextual captioner (§4), its two ablations, and a variant that can copy."""
+"""The contextual captioner (§4) and its ablations."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,12 +8,12 @@ import torch
 from torch import Tensor, nn
 
 from photocontext.captioning.examples import Batch
+from photocontext.captioning.pointer import TINY, Pointer
 from photocontext.core.profiles import Layers
 
 VERSION = 1  # Raise it when a change to the captioner, its inputs or its decoding changes a caption.
 END_SLOT, UNKNOWN_SLOT = 0, 1  # The first two outputs.
 DROPOUT = 0.3
-TINY = 1e-12
 
 
 @dataclass(frozen=True)
@@ -115,7 +115,7 @@ class Captioner(nn.Module):
             self.encoder = BiLSTM(width, layers.encoder)
             self.attention = Attention(context, layers.decoder, layers.attention)
         if design.copy:
-            self.gate = nn.Linear(layers.decoder + context, 1)
+            self.gate = Pointer(layers.decoder + context, 1)
         self.decoder = nn.LSTM(width, layers.decoder, batch_first=True)
         self.dense = nn.Sequential(
             nn.Dropout(DROPOUT),
@@ -160,32 +160,17 @@ class Captioner(nn.Module):
         real = batch.caption != 0
         slots = self.slots[batch.caption[real]]
         losses = nn.functional.cross_entropy(self.dense(joined[real]), slots, reduction="none")
-        if not self.design.copy:
-            return losses
-        is_target = batch.paragraph[:, None] == batch.caption[..., None]
-        only_by_copying = (slots == UNKNOWN_SLOT) & is_target.any(dim=-1)[real]
-        gate = self.gate(joined[real]).squeeze(-1).float().sigmoid()
-        written, copied = (-losses).exp() * ~only_by_copying, (weights * is_target).sum(dim=-1)[real]
-        return -(gate * written + (1 - gate) * copied + TINY).log()
+        return self.gate.losses(joined, weights, losses, slots == UNKNOWN_SLOT, batch) if self.design.copy else losses
 
     def choices(self, paragraphs: Tensor) -> tuple[Tensor, Tensor]:
-        """Return the tokens that each post can be given, and the slot among them of each of its paragraph's.
-
-        A model that copies gets one more slot for each place in the paragraph, used by tokens that it cannot write.
-        """
+        """Return the tokens that each post can be given, and the slot among them of each of its paragraph's."""
         tokens = self.outputs.expand(len(paragraphs), -1)
         if not self.design.copy:
             return tokens, paragraphs[:, :0]
-        first_place = (paragraphs[:, None] == paragraphs[..., None]).byte().argmax(dim=-1)
-        slots = self.slots[paragraphs]
-        is_extra = self.outputs[slots] != paragraphs
-        return torch.cat([tokens, paragraphs], dim=1), torch.where(is_extra, len(self.outputs) + first_place, slots)
+        return torch.cat([tokens, paragraphs], dim=1), self.gate.slots(self.outputs, self.slots[paragraphs], paragraphs)
 
     def next_token(self, hidden: Tensor, memory: Memory | None, slots: Tensor) -> Tensor:
         """Return the log-probability of each of `choices`, (post, hypothesis, slot)."""
         joined, weights = self.look(hidden, memory)
-        if not self.design.copy:
-            return self.dense(joined).log_softmax(dim=-1)
-        gate = self.gate(joined).sigmoid()
-        written = nn.functional.pad(gate * self.dense(joined).softmax(dim=-1), (0, slots.shape[1]))
-        return written.scatter_add_(-1, slots[:, None].expand_as(weights), (1 - gate) * weights).log()
+        logits = self.dense(joined)
+        return self.gate.mix(joined, weights, logits, slots) if self.design.copy else logits.log_softmax(dim=-1)

@@ -1,21 +1,21 @@
-"""A captioner with all that it needs to go from posts to captions, and how one is trained."""
+"""From posts to captions: decoding greedily or with a beam, and how a captioner is trained."""
 
-import json
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import torch
 from accelerate.utils import send_to_device
+from torch import Tensor
 
-from photocontext.captioning.decoding import beam_search, greedy
 from photocontext.captioning.examples import Batch, Examples, Vocabulary
-from photocontext.captioning.model import VERSION, Captioner, Design
+from photocontext.captioning.model import END_SLOT, UNKNOWN_SLOT, VERSION, Captioner, Design
 from photocontext.captioning.splits import Task
 from photocontext.core import training
-from photocontext.core.files import atomic, fingerprint
+from photocontext.core.code import code_digest
 from photocontext.core.profiles import CaptioningSettings
 from photocontext.encoders.words import WordPieces
 
@@ -42,7 +42,7 @@ class Reader:
 
 @dataclass(frozen=True)
 class Writer:
-    """A model at its best epoch, with its reader and its learning curves. `folder` keeps what it has written."""
+    """A model at its best epoch, with its reader and its learning curves. `folder` holds its checkpoint."""
 
     model: Captioner
     read: Reader
@@ -55,16 +55,12 @@ class Writer:
     def captions(self, posts: pd.DataFrame, beam: int = 1) -> list[str]:
         """Return a caption for each post. The posts' own captions are never read."""
         examples = self.read(posts.assign(caption=""))
-        kept = self.folder / f"{fingerprint(examples.digest, beam)}.json"
-        if not kept.exists():
-            captions = np.empty(len(examples), dtype=object)
-            for rows in examples.buckets(POSTS_AT_ONCE):
-                given = self.model, self._on_device(examples.batch(rows)), CAPTION_TOKENS
-                tokens = greedy(*given) if beam == 1 else beam_search(*given, beam)
-                captions[rows] = [self.read.vocabulary.decode(each) for each in tokens.tolist()]
-            with atomic(kept) as scratch:
-                scratch.write_text(json.dumps(captions.tolist()))
-        return list(json.loads(kept.read_text()))
+        captions = np.empty(len(examples), dtype=object)
+        for rows in examples.buckets(POSTS_AT_ONCE):
+            given = self.model, self._on_device(examples.batch(rows)), CAPTION_TOKENS
+            tokens = greedy(*given) if beam == 1 else beam_search(*given, beam)
+            captions[rows] = [self.read.vocabulary.decode(each) for each in tokens.tolist()]
+        return list(captions)
 
     @torch.no_grad()
     def losses(self, posts: pd.DataFrame) -> pd.DataFrame:
@@ -93,8 +89,9 @@ def train(
     images: ImageVectors,
     seed: int,
     cache: Path,
+    make: Callable[..., Captioner] = Captioner,
 ) -> Writer:
-    """Train a model, or load it if this very training has been done before."""
+    """Train a model of the class `make`, or load it if this very code has been trained so before."""
     layers, schedule = settings.layers, settings.schedule
     texts = [*task.train.caption, *task.train.paragraph]
     vocabulary = Vocabulary.learn(texts) if design.scratch else Vocabulary(pieces.tokenizer)
@@ -103,16 +100,57 @@ def train(
     torch.manual_seed(seed)
     table = torch.randn(len(vocabulary), layers.words) if design.scratch else pieces.table(layers.words)
     outputs = vocabulary.outputs(learn.captions, settings.min_count)
-    model = Captioner(design, layers, table, outputs, torch.from_numpy(learn.images).float())
-    what = (asdict(design), asdict(layers), asdict(schedule), asdict(pieces), outputs, learn.digest, val.digest)
-    folder = cache / "captioners" / fingerprint(training.VERSION, VERSION, what, seed)
-    history = training.fit(
-        model,
-        lambda rng: learn.batches(schedule.batch_size, rng),
-        lambda: val.batches(schedule.batch_size),
-        schedule,
-        seed,
-        folder / "model.pt",
-        amsgrad=False,
-    )
+    model, size = make(design, layers, table, outputs, torch.from_numpy(learn.images).float()), schedule.batch_size
+    # The frozen table counts by how it is made, since its last bits depend on the number of threads.
+    code = make, [type(part) for part in model.modules()], list(model.parameters()), train, training.VERSION, VERSION
+    folder = cache / "captioners" / code_digest(code, design, pieces, schedule, outputs, learn.digest, val.digest, seed)
+    batches = partial(learn.batches, size), partial(val.batches, size)
+    history = training.fit(model, *batches, schedule, seed, folder / "model.pt", amsgrad=False)
     return Writer(model, read, history, folder)
+
+
+def _allowed(scores: Tensor, step: int) -> Tensor:
+    """Rule out the unknown token, and a caption with no words."""
+    scores[..., [UNKNOWN_SLOT] if step else [UNKNOWN_SLOT, END_SLOT]] = -torch.inf
+    return scores
+
+
+@torch.no_grad()
+def greedy(model: Captioner, batch: Batch, steps: int) -> Tensor:
+    """Return the likeliest token at each step, (post, step), with padding after a caption's end."""
+    inputs, memory = model.eval().read(batch)
+    choices, slots = model.choices(batch.paragraph)
+    state, written, ended = None, [], torch.zeros_like(choices[:, :1], dtype=torch.bool)
+    for step in range(steps):
+        hidden, state = model.decoder(inputs, state)
+        chosen = _allowed(model.next_token(hidden, memory, slots), step).argmax(dim=-1)
+        written.append(choices.gather(1, chosen) * ~ended)
+        inputs, ended = model.embed(written[-1]), ended | (chosen == END_SLOT)
+        if ended.all():
+            break
+    return torch.cat(written, dim=1)
+
+
+@torch.no_grad()
+def beam_search(model: Captioner, batch: Batch, steps: int, beam: int) -> Tensor:
+    """Keep the `beam` likeliest captions so far, and return the one that is likeliest per token, (post, step)."""
+    inputs, memory = model.eval().read(batch)
+    choices, slots = model.choices(batch.paragraph)
+    posts, state = len(choices), None
+    totals, written = inputs.new_zeros(posts, 1), choices.new_zeros(posts, 1, 0)
+    ended = torch.zeros_like(totals, dtype=torch.bool)
+    for step in range(steps):
+        hidden, state = model.decoder(inputs.flatten(0, 1)[:, None], state)
+        scores = _allowed(model.next_token(hidden.view(posts, -1, hidden.shape[-1]), memory, slots), step)
+        scores[ended] = -torch.inf  # A finished caption goes on in one way only, at no cost.
+        scores[..., END_SLOT].masked_fill_(ended, 0)
+        totals, best = (totals[..., None] + scores).flatten(1).topk(min(beam, scores[0].numel()))
+        parent, chosen = best // scores.shape[-1], best % scores.shape[-1]
+        tokens = choices.gather(1, chosen) * ~ended.gather(1, parent)
+        written = torch.cat([written.take_along_dim(parent[..., None], dim=1), tokens[..., None]], dim=-1)
+        rows = (parent + scores.shape[1] * torch.arange(posts, device=parent.device)[:, None]).flatten()
+        inputs, state, ended = model.embed(tokens), (state[0][:, rows], state[1][:, rows]), chosen == END_SLOT
+        if ended.all():
+            break
+    winner = (totals / (written != 0).sum(dim=-1)).argmax(dim=1)
+    return written[torch.arange(posts), winner]

@@ -53,9 +53,7 @@ def cross_validated(pairs: Split, inputs: np.ndarray, grouped: bool = True) -> n
         raise StudyError(f"{pairs.name} is too small to audit. It needs {FOLDS} photos with each label.")
     folds = GroupKFold(FOLDS, shuffle=True, random_state=0)
     groups = photos if grouped else np.arange(len(photos))
-    return np.asarray(
-        cross_val_predict(LogisticRegression(C=10, max_iter=1000), inputs, labels, groups=groups, cv=folds)
-    )
+    return cross_val_predict(LogisticRegression(C=10, max_iter=1000), inputs, labels, groups=groups, cv=folds)
 
 
 def caption_vectors(pairs: Split, features: Features, encoders: Encoders) -> list[np.ndarray]:
@@ -75,10 +73,8 @@ def shortcuts(pairs: Split, features: Features, encoders: Encoders) -> pd.DataFr
     if (rows.url != "").any():
         fixed["the site is Snopes"] = rows.url.str.contains("snopes", case=False)
         learnt = {"source site": pd.get_dummies(rows.url.map(_site))} | learnt
-    fixed |= {
-        "the file is a .png": suffix == ".png",
-        "caption 1 says what a photo shows": rows.caption1.str.contains(SHOWS),
-    }
+    fixed["the file is a .png"] = suffix == ".png"
+    fixed["caption 1 says what a photo shows"] = rows.caption1.str.contains(SHOWS)
     fixed["fact-checkers' wording in either caption"] = has_wording(pairs)
     predictions = fixed | {f"learnt: {name}": cross_validated(pairs, np.asarray(x)) for name, x in learnt.items()}
     predictions["learnt: the photo alone, folds not grouped"] = cross_validated(pairs, photos, grouped=False)
@@ -108,9 +104,7 @@ def label_steps(pairs: Split, scores: Mapping[str, np.ndarray]) -> pd.DataFrame:
     """Return the share of rows that are out of context in each bin of each score. `x` is a bin's lower edge."""
     rows = outcomes_of(pairs, pairs.rows.out_of_context).rename(columns={"label": "share_out_of_context"})
     bins = {name: np.floor(np.clip(score, 0, 0.999) / BIN + 1e-9) * BIN for name, score in scores.items()}
-    parts = [
-        rows.assign(variant=name, x=edges.round(2)).sort_values("x", kind="stable") for name, edges in bins.items()
-    ]
+    parts = [rows.assign(variant=name, x=x.round(2)).sort_values("x", kind="stable") for name, x in bins.items()]
     return summarise(pd.concat(parts), ["share_out_of_context"])
 
 

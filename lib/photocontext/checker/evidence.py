@@ -1,4 +1,4 @@
-"""What `best` can learn about a photo and two captions. It is given nothing else, and never the captions' order."""
+"""What the checker can learn about a photo and two captions. It is given nothing else, and never their order."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -112,9 +112,7 @@ class Evidence:
     def photo_fit(self, pairs: pd.DataFrame) -> np.ndarray:
         """How well the two captions describe the photo, on average."""
         texts = [*pairs["first"], *pairs["second"]]
-        return np.asarray(
-            self.features.photo_fit(self.encoders.joint, [*pairs.photo] * 2, texts).reshape(2, -1).mean(0)
-        )
+        return self.features.photo_fit(self.encoders.joint, [*pairs.photo] * 2, texts).reshape(2, -1).mean(0)
 
     @torch.no_grad()
     def regions(self, pairs: pd.DataFrame) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""`best`, our own out-of-context detector: how it weighs its evidence, and how that is learnt and stored."""
+"""The checker, which `check --method best` runs: how it weighs its evidence, and how that is learnt and stored."""
 
 import json
 from collections.abc import Sequence
@@ -12,8 +12,7 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 from photocontext.checker.evidence import Evidence, unordered
-from photocontext.core.errors import StudyError
-from photocontext.core.files import atomic
+from photocontext.core.files import stored_json, write_file
 from photocontext.datasets.rows import Split
 
 FORMAT_VERSION = 1
@@ -100,19 +99,11 @@ class Checker:
 
     def save(self, path: Path, **about: Any) -> None:
         """Write the checker as JSON."""
-        with atomic(path) as scratch:
-            scratch.write_text(json.dumps({"format_version": FORMAT_VERSION, **asdict(self), **about}, indent=1) + "\n")
+        write_file(path, json.dumps({"format_version": FORMAT_VERSION, **asdict(self), **about}, indent=1) + "\n")
 
     @classmethod
     def load(cls, path: Path) -> "Checker":
         """Read a checker."""
-        try:
-            stored = json.loads(path.read_text(encoding="utf-8"))
-            if stored["format_version"] > FORMAT_VERSION:
-                raise StudyError(f"{path} was written by a later photocontext. Upgrade to read it.")
+        with stored_json(path, FORMAT_VERSION, "is not a stored checker ({}). Restore it, or run 07 again.") as stored:
             second = stored["second"] and Scale(**stored["second"])
             return cls(Scale(**stored["quick"]), second, stored["margin"], stored["min_overlap"])
-        except (OSError, ValueError, KeyError, TypeError) as error:
-            raise StudyError(
-                f"{path} is not a stored checker ({error}). Restore it, or run notebook 07 again."
-            ) from None

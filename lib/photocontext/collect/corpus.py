@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from photocontext.core.errors import StudyError
-from photocontext.core.files import atomic
+from photocontext.core.files import stored_json, write_file
 from photocontext.datasets.rows import read_text
 from photocontext.datasets.tables import json_records
 
@@ -19,19 +19,17 @@ def claim(folder: Path) -> Path:
     """Return a folder that is empty or that these tools wrote. They must never write over a published dataset."""
     mark = folder / MARK
     if mark.exists():
-        if json.loads(mark.read_text(encoding="utf-8"))["format_version"] > FORMAT_VERSION:
-            raise StudyError(f"{folder} was written by a later photocontext. Upgrade to add to it.")
-    elif folder.exists() and any(folder.iterdir()):
+        with stored_json(mark, FORMAT_VERSION, 'is damaged ({}). Write {{"format_version": 1}} in it.'):
+            return folder
+    if folder.exists() and any(folder.iterdir()):
         raise StudyError(f"{folder} already holds other data. Choose a new folder for your corpus.")
-    else:
-        write_json_lines(mark, [{"format_version": FORMAT_VERSION}])
+    write_json_lines(mark, [{"format_version": FORMAT_VERSION}])
     return folder
 
 
 def write_json_lines(path: Path, records: Iterable[Mapping[str, object]]) -> None:
     """Write one object on each line."""
-    with atomic(path) as scratch:
-        scratch.write_text("".join(json.dumps(record) + "\n" for record in records), encoding="utf-8")
+    write_file(path, "".join(json.dumps(record) + "\n" for record in records))
 
 
 type Pair = Mapping[Any, Any]

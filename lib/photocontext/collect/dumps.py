@@ -10,7 +10,7 @@ import pandas as pd
 
 from photocontext.collect.corpus import claim
 from photocontext.core.errors import StudyError
-from photocontext.core.files import atomic
+from photocontext.core.files import write_file
 from photocontext.datasets.reddit import photo_name, tidy_text
 from photocontext.datasets.rows import UnusableRowError, describe
 
@@ -36,9 +36,7 @@ def _objects(path: Path, problems: Counter[str]) -> Iterator[dict[str, Any]]:
     with path.open("rb") as file:
         while line := file.readline(MAX_LINE_BYTES):
             if len(line) == MAX_LINE_BYTES:
-                raise StudyError(
-                    f"{path} has a line of over {MAX_LINE_BYTES // 10**6} MB. Put one object on each line."
-                )
+                raise StudyError(f"{path} has a line over {MAX_LINE_BYTES // 10**6} MB. Put one object on each line.")
             try:
                 yield from [{**json.loads(line)}] if line.strip() else []
             except (ValueError, TypeError):
@@ -54,11 +52,8 @@ def _post(submission: dict[str, Any]) -> dict[str, str]:
     if not all(isinstance(submission.get(name), str) for name in ("id", "title")):
         raise UnusableRowError("submissions with no id or title")
     title, url = tidy_text(submission["title"]), str(submission.get("url") or "")
-    if (
-        any(submission.get(flag) for flag in FLAGS)
-        or not title
-        or submission.get("selftext") in {"[removed]", "[deleted]"}
-    ):
+    is_removed = submission.get("selftext") in {"[removed]", "[deleted]"}
+    if is_removed or any(submission.get(flag) for flag in FLAGS) or not title:
         raise UnusableRowError("removed or flagged posts")
     if Path(photo_name(url)).suffix.lower() not in PHOTO_SUFFIXES:
         raise UnusableRowError("posts that are not one photo")
@@ -105,7 +100,6 @@ def read_dumps(submissions: Path, comments: Path) -> tuple[pd.DataFrame, Counter
 def write_reddit(posts: pd.DataFrame, root: Path) -> None:
     """Write posts in the release's layout under `root`, with the list of addresses that their photos come from."""
     folder = claim(root / "reddit") / "data"
-    with atomic(folder / "whole_processed.json") as scratch:
-        posts[["id", "caption", "text", "image_hash"]].to_json(scratch, orient="records")
-    with atomic(folder / "image_urls.txt") as scratch:
-        scratch.write_text("".join(f"{url}\n" for url in posts.url), encoding="utf-8")
+    released = posts[["id", "caption", "text", "image_hash"]]
+    write_file(folder / "whole_processed.json", released.to_json(orient="records"))
+    write_file(folder / "image_urls.txt", "".join(f"{url}\n" for url in posts.url))

@@ -12,7 +12,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from photocontext.collect.corpus import claim, write_json_lines
-from photocontext.core.files import atomic, file_digest, fingerprint, in_threads
+from photocontext.core.files import file_digest, fingerprint, in_threads, write_file
 from photocontext.core.photos import open_photo
 
 MAX_DISTANCE = 48  # bits of 256. A shrunk and compressed copy differs in about 10, and another photo in about half.
@@ -27,9 +27,8 @@ def perceptual_hash(photo: Image.Image) -> np.ndarray:
 
 def group_copies(photos: Sequence[Path]) -> np.ndarray:
     """Return a number for each photo that its copies share. It stands in for the paper's reverse image search."""
-    hashes = np.packbits(list(in_threads(lambda path: perceptual_hash(open_photo(path)), photos)), axis=1).view(
-        np.uint64
-    )
+    bits = list(in_threads(lambda path: perceptual_hash(open_photo(path)), photos))
+    hashes = np.packbits(bits, axis=1).view(np.uint64)
     near = [
         np.flatnonzero(np.bitwise_count(hashes[: index + 1] ^ each).sum(axis=1) <= MAX_DISTANCE)
         for index, each in enumerate(hashes)
@@ -60,12 +59,10 @@ def write_cosmos(captions: pd.DataFrame, root: Path) -> pd.DataFrame:
         photo, pairs = max(held_out or names, key=lambda path: np.prod(open_photo(path).size)), caption_pairs(rows)
         split = "test" if pairs or held_out else "train" if int(file_digest(photo), 16) % VAL_EVERY else "val"
         local = f"{split}/{names[photo]}"
-        with atomic(folder / local) as scratch:
-            scratch.write_bytes(photo.read_bytes())
+        write_file(folder / local, photo.read_bytes())
         if split != "test":
-            articles = [
-                {"caption": row.text, "article_url": row.url} for row in rows.drop_duplicates("text").itertuples()
-            ]
+            distinct = rows.drop_duplicates("text").itertuples()
+            articles = [{"caption": row.text, "article_url": row.url} for row in distinct]
             splits[split].append({"img_local_path": local, "articles": articles})
         unlabelled += [[local, first.text, second.text, first.url] for first, second in pairs]
     for split, records in splits.items():

@@ -38,9 +38,8 @@ def read_pages(folder: Path, scratch: Path) -> Split:
     if not rows:
         found = describe(problems) or "it has no .html file with a photo"
         raise StudyError(f'{folder} has no captioned photos ({found}). Save each page there as "Web page, complete".')
-    return Split(
-        "your pages", pd.DataFrame(rows).drop_duplicates(["photo", "text", "page"], ignore_index=True), problems
-    )
+    captions = pd.DataFrame(rows).drop_duplicates(["photo", "text", "page"], ignore_index=True)
+    return Split("your pages", captions, problems)
 
 
 def _page_rows(page: Path, folder: Path, scratch: Path, problems: Counter[str]) -> Iterator[dict[str, Any]]:

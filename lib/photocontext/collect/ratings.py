@@ -11,7 +11,7 @@ import pandas as pd
 
 from photocontext.captioning.splits import lot
 from photocontext.core.errors import StudyError
-from photocontext.core.files import atomic, fingerprint
+from photocontext.core.files import fingerprint, stored_json, write_file
 from photocontext.core.photos import small_jpeg
 from photocontext.datasets.tables import read_table, write_table
 
@@ -52,24 +52,16 @@ class RatingStudy:
         if not (folder / "key.json").exists():
             study = cls(folder, make_items(posts, captions))
             study._write_for_raters(posts)
-            with atomic(folder / "key.json") as scratch:
-                scratch.write_text(
-                    json.dumps({"format_version": FORMAT_VERSION, "items": study.items.to_dict("records")})
-                )
+            key = {"format_version": FORMAT_VERSION, "items": study.items.to_dict("records")}
+            write_file(folder / "key.json", json.dumps(key))
         (folder / "answers").mkdir(exist_ok=True)
         return cls.open(folder)
 
     @classmethod
     def open(cls, folder: Path) -> "RatingStudy":
         """Return the study in a folder."""
-        path = folder / "key.json"
-        try:
-            key = json.loads(path.read_text(encoding="utf-8"))
-            if key["format_version"] > FORMAT_VERSION:
-                raise StudyError(f"{path} was written by a later photocontext. Upgrade to read it.")
+        with stored_json(folder / "key.json", FORMAT_VERSION, "is not a rating study's key ({}). Restore it.") as key:
             return cls(folder, pd.DataFrame(key["items"]))
-        except (OSError, ValueError, KeyError) as error:
-            raise StudyError(f"{path} is not a rating study's key ({error}). Restore it from a copy.") from None
 
     @property
     def blinded(self) -> pd.DataFrame:
@@ -83,8 +75,7 @@ class RatingStudy:
     def _write_for_raters(self, posts: pd.DataFrame) -> None:
         for number, image in enumerate(posts.image, 1):
             if image.suffix != ".npy":
-                with atomic(self.photo(number)) as scratch:
-                    scratch.write_bytes(small_jpeg(image))
+                write_file(self.photo(number), small_jpeg(image))
         photos = [f"photos/{self.photo(n).name}" * self.photo(n).exists() for n in self.blinded.post]
         write_table(self.folder / "for_raters" / "sheet.csv", self.blinded.assign(photo=photos, rating="", rater=""))
 

@@ -4,6 +4,7 @@ import textwrap
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
+from typing import BinaryIO
 
 import matplotlib.pyplot as plt
 import matplotlib.style
@@ -16,9 +17,10 @@ from PIL import Image
 from photocontext.core.photos import open_photo
 
 BLUE, VERMILION, GREEN, PURPLE, ORANGE, GREY = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#8c8c8c"
-
-
 SKY = "#56b4e9"
+COLOURS, DASHES = (BLUE, VERMILION, GREEN, PURPLE, ORANGE), ("-", "--", ":", "-.")
+
+type Photo = Path | Image.Image
 
 
 def use_style() -> None:
@@ -26,14 +28,7 @@ def use_style() -> None:
     matplotlib.style.use(Path(__file__).with_name("style.mplstyle"))
 
 
-COLOURS = (BLUE, VERMILION, GREEN, PURPLE, ORANGE)
-
-DASHES = ("-", "--", ":", "-.")
-
-
-def draw_photo(
-    axes: Axes, photo: Path | Image.Image, boxes: Sequence[np.ndarray] = (), tags: Sequence[str] = ()
-) -> None:
+def draw_photo(axes: Axes, photo: Photo, boxes: Sequence[np.ndarray] = (), tags: Sequence[str] = ()) -> None:
     """Draw a photo with boxes. Their dashes differ, so that two in one place both show."""
     image = photo.copy() if isinstance(photo, Image.Image) else open_photo(Path(photo))
     image.thumbnail((900, 900))
@@ -41,9 +36,8 @@ def draw_photo(
     axes.set_axis_off()
     for index, (x1, y1, x2, y2) in enumerate(boxes):
         colour, dashes = COLOURS[index % len(COLOURS)], DASHES[index % len(DASHES)]
-        axes.add_patch(
-            Rectangle((x1, y1), x2 - x1, y2 - y1, fill=False, color=colour, ls=dashes, lw=2.5, clip_on=False)
-        )
+        outline = {"fill": False, "color": colour, "ls": dashes, "lw": 2.5, "clip_on": False}
+        axes.add_patch(Rectangle((x1, y1), x2 - x1, y2 - y1, **outline))  # type: ignore[arg-type]
         if index < len(tags):
             x, side = (x2, "right") if index % 2 else (x1, "left")  # Each tag takes another corner.
             y, edge = (y2, "bottom") if index % 4 in (1, 2) else (y1, "top")
@@ -60,7 +54,7 @@ def write_below(axes: Axes, texts: Sequence[str], width: int) -> None:
         above = axes.annotate(wrapped, color=COLOURS[index % len(COLOURS)], fontsize=8.5, **where)  # type: ignore[arg-type,assignment]
 
 
-def grounded_texts(photo: Path, texts: Sequence[str], boxes: Sequence[np.ndarray], title: str = "") -> Figure:
+def grounded_texts(photo: Photo, texts: Sequence[str], boxes: Sequence[np.ndarray], title: str = "") -> Figure:
     """Draw one photo with the box that each text points to."""
     use_style()
     figure, axes = plt.subplots(figsize=(6, 6), layout="none")
@@ -70,7 +64,8 @@ def grounded_texts(photo: Path, texts: Sequence[str], boxes: Sequence[np.ndarray
     return figure
 
 
-def save_picture(figure: Figure, path: Path) -> None:
-    """Write a figure of the user's own texts, whose letters the font may lack, in the format of the suffix."""
+def save_picture(figure: Figure, path: Path | BinaryIO, kind: str = "") -> None:
+    """Write and close a figure of the user's own texts, whose letters the font may lack."""
     with warnings.catch_warnings(action="ignore"):
-        figure.savefig(path, format=path.suffix[1:] or "png", bbox_inches="tight")
+        figure.savefig(path, format=kind or None, bbox_inches="tight")
+    plt.close(figure)

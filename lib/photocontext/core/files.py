@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from photocontext.core.errors import StudyError
 
@@ -28,6 +29,24 @@ def atomic(path: Path) -> Iterator[Path]:
         raise StudyError(f"There is no room left to write {path}. Free some space, then run again to resume.") from None
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def write_file(path: Path, content: str | bytes) -> None:
+    """Write a whole file or nothing. Text is UTF-8."""
+    with atomic(path) as scratch:
+        scratch.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
+
+
+@contextmanager
+def stored_json(path: Path, version: int, fault: str, read: Callable[[Path], Any] = Path.read_bytes) -> Iterator[Any]:
+    """Yield what a stored format says. If it is damaged or lacks what the block needs, raise `fault` with the cause."""
+    try:
+        stored = json.loads(read(path))
+        if stored["format_version"] > version:
+            raise StudyError(f"{path} was written by a later photocontext. Upgrade to read it.")
+        yield stored
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise StudyError(f"{path} {fault.format(error)}") from None
 
 
 def fingerprint(*parts: object) -> str:

@@ -17,20 +17,26 @@ warnings.filterwarnings("ignore", module=r"PIL\.")
 
 
 def open_photo(path: Path) -> Image.Image:
-    """Return the photo upright and in RGB, with white behind anything transparent."""
+    """Return the photo in a file, `as_seen`."""
     try:
         if path.stat().st_size > MAX_BYTES:
             raise StudyError(f"{path} is larger than {MAX_BYTES // 10**6} MB. Save it again as JPEG.")
         with Image.open(path) as file:
-            if file.width * file.height > MAX_PIXELS:
-                raise Image.DecompressionBombError
-            photo = ImageOps.exif_transpose(file)
+            return as_seen(file)
     except FileNotFoundError:
         raise StudyError(f"There is no photo at {path}. Check the path.") from None
     except Image.DecompressionBombError:
         raise StudyError(f"{path} has more than {MAX_PIXELS:,} pixels. Scale it down first.") from None
     except (OSError, ValueError, SyntaxError) as error:
         raise StudyError(f"{path} cannot be read as a photo ({error}). Save it again as JPEG or PNG.") from None
+
+
+def as_seen(photo: Image.Image) -> Image.Image:
+    """Return a copy that is upright and in RGB, with white behind anything transparent."""
+    if photo.width * photo.height > MAX_PIXELS:
+        name = getattr(photo, "filename", "") or "The photo"
+        raise StudyError(f"{name} has more than {MAX_PIXELS:,} pixels. Scale it down first.")
+    photo = ImageOps.exif_transpose(photo)
     if photo.mode.startswith("I;16"):  # Pillow's own conversion clips 16-bit grey to white.
         photo = Image.fromarray((np.asarray(photo) >> 8).astype(np.uint8))
     if photo.has_transparency_data:

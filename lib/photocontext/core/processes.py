@@ -8,6 +8,9 @@ import time
 from datetime import timedelta
 from typing import Any
 
+KEPT_BYTES = 2**30
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
+
 
 def count() -> int:
     """Return how many processes share the job."""
@@ -45,12 +48,8 @@ def as_first_sees[Value](value: Value) -> Value:
     return broadcast_object_list([value])[0]
 
 
-KEPT_BYTES = 2**30
-M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
-
-
 def keep_freed_memory() -> None:
-    """Make this process keep freed blocks for use again."""
+    """Make glibc keep freed blocks. Faulting them in again would cost a quarter of torch's speed."""
     if sys.platform == "linux":
         for option in (M_TRIM_THRESHOLD, M_MMAP_THRESHOLD):
             ctypes.CDLL(None).mallopt(option, KEPT_BYTES)

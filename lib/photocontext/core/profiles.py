@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from photocontext.core.errors import StudyError
 
 ROLES = ("captions", "pairs", "phrases", "transfer", "posts", "sample", "descriptions", "rated")
+SETTINGS_FILE, STAND_IN = "settings.toml", "stand-in"
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class CosmosSettings:
     ablation_photos: int | None = None  # training photos for Tables 3, 5 and 7
     grounding_photos: int | None = None  # training photos for Tables 2, 8 and 9
     grounding_val_photos: int | None = None  # validation photos for the same
-    best_photos: int | None = None  # training photos for `best`
+    best_photos: int | None = None  # training photos for our grounder
 
 
 @dataclass(frozen=True)
@@ -117,11 +118,6 @@ def find_profile(name: str) -> Profile:
     if name not in PROFILES:
         raise StudyError(f'There is no profile "{name}". Choose one of {", ".join(PROFILES)}.')
     return PROFILES[name]
-
-
-SETTINGS_FILE = "settings.toml"
-
-STAND_IN = "stand-in"
 
 
 @dataclass(frozen=True)

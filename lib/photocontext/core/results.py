@@ -7,8 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from photocontext.core.errors import StudyError
-from photocontext.core.files import atomic, fingerprint
+from photocontext.core.files import fingerprint, stored_json, write_file
 from photocontext.core.folders import BUNDLED
 from photocontext.core.statistics import COLUMNS, tidy
 
@@ -35,10 +34,9 @@ class Table:
 
     def save(self, folder: Path) -> None:
         """Write both files."""
-        with atomic(folder / f"{self.name}.csv") as scratch:
-            self.rows.to_csv(scratch, index=False, float_format="%.6g", lineterminator="\n")
-        with atomic(folder / f"{self.name}.json") as scratch:
-            scratch.write_text(json.dumps({"format_version": FORMAT_VERSION} | self.about, indent=1) + "\n")
+        write_file(folder / f"{self.name}.csv", self.rows.to_csv(index=False, float_format="%.6g", lineterminator="\n"))
+        about = {"format_version": FORMAT_VERSION} | self.about
+        write_file(folder / f"{self.name}.json", json.dumps(about, indent=1) + "\n")
 
 
 def load_table(folder: Path, name: str) -> Table | None:
@@ -46,13 +44,9 @@ def load_table(folder: Path, name: str) -> Table | None:
     path = folder / f"{name}.csv"
     if not path.exists():
         return None
-    try:
-        about = json.loads(path.with_suffix(".json").read_text(encoding="utf-8"))
-        if about["format_version"] > FORMAT_VERSION:
-            raise StudyError(f"{path} was written by a later photocontext. Upgrade to read it.")
+    fault = "or its .csv file is damaged ({}). Run its notebook again."
+    with stored_json(path.with_suffix(".json"), FORMAT_VERSION, fault) as about:
         return Table(name, tidy(pd.read_csv(path, usecols=COLUMNS)), about)
-    except (OSError, ValueError, KeyError) as error:
-        raise StudyError(f"{path} or its .json file is damaged ({error}). Run its notebook again.") from None
 
 
 def load_tables(folder: Path) -> dict[str, Table]:

@@ -6,9 +6,12 @@ and a column for each metric, empty in the rows that the metric does not apply t
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
+from itertools import chain, product
 
 import numpy as np
 import pandas as pd
+
+from photocontext.core.errors import StudyError
 
 COLUMNS = ["dataset", "variant", "metric", "x", "seed", "value", "low", "high", "n"]
 RESAMPLES = 2000
@@ -52,39 +55,67 @@ def tidy(rows: Iterable[dict[str, object]] | pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows).reindex(columns=COLUMNS).astype(types).reset_index(drop=True)
 
 
+class OutcomesError(StudyError, ValueError):
+    """The outcomes cannot give what was asked of them."""
+
+
 def summarise(outcomes: pd.DataFrame, metrics: Sequence[str]) -> pd.DataFrame:
     """Return each metric of each variant, for each seed and as the mean over seeds."""
-    rows = []
-    for (dataset, variant, x), group in _with_keys(outcomes).groupby(
-        ["dataset", "variant", "x"], sort=False, dropna=False
-    ):
+    rows, keys = [], ["dataset", "variant", "x"]
+    for names, group in _checked(outcomes, metrics).groupby(keys, sort=False, dropna=False):
         for metric in metrics:
             if len(measured := _measured(group, metric)):
-                names = {"dataset": dataset, "variant": variant, "metric": metric, "x": x}
-                rows += [names | row for row in _estimate([measured], metric)]
+                label = dict(zip(keys, names, strict=True), metric=metric)
+                rows += [label | row for row in _estimate([measured], metric)]
     return tidy(rows)
 
 
 def differences(outcomes: pd.DataFrame, pairs: Iterable[tuple[str, str]], metrics: Sequence[str]) -> pd.DataFrame:
-    """Return "first minus second" for each pair of variants, with both resampled on the same photos."""
+    """Return "first minus second" for each pair of variants, with both resampled on the same photos.
+
+    Curves meet at each `x` that they share, and seeds at each number that they share. A side with none meets them all.
+    """
     rows, pairs = [], list(pairs)
-    for dataset, group in _with_keys(outcomes).groupby("dataset", sort=False):
-        for names in pairs:
-            for metric in metrics:
-                sides = [_measured(group[group.variant == name], metric) for name in names]
-                if all(len(side) for side in sides):
-                    label = {"dataset": dataset, "variant": MINUS.join(names), "metric": metric}
-                    rows += [label | row for row in _estimate(sides, metric)]
+    for dataset, group in _checked(outcomes, metrics, chain(*pairs)).groupby("dataset", sort=False):
+        for names, metric in product(pairs, metrics):
+            sides = [_measured(group[group.variant == name], metric) for name in names]
+            for x, both in _at_each_x(sides) if all(map(len, sides)) else ():
+                label = {"dataset": dataset, "variant": MINUS.join(names), "metric": metric, "x": x}
+                rows += [label | row for row in _estimate(_where(both, "seed", _shared(both, "seed")), metric)]
     return tidy(rows)
 
 
-def _with_keys(outcomes: pd.DataFrame) -> pd.DataFrame:
+def _at_each_x(sides: list[pd.DataFrame]) -> list[tuple[float, list[pd.DataFrame]]]:
+    if [side.x.nunique() for side in sides] == [1, 1] and sides[0].x.iloc[0] != sides[1].x.iloc[0]:
+        return [(np.nan, sides)]  # Two points of one curve, each under its own name.
+    return [(x, _where(sides, "x", [x])) for x in _shared(sides, "x")] or [(np.nan, sides)]
+
+
+def _shared(sides: list[pd.DataFrame], key: str) -> list[float]:
+    values = [set(side[key].dropna()) for side in sides if side[key].notna().any()]
+    if values and not set.intersection(*values):
+        raise OutcomesError(f"{' and '.join(side.variant.iloc[0] for side in sides)} share no {key} to be paired on.")
+    return sorted(set.intersection(*values)) if values else []
+
+
+def _where(sides: list[pd.DataFrame], key: str, values: list[float]) -> list[pd.DataFrame]:
+    return [side[side[key].isin(values)] if side[key].notna().any() else side for side in sides]
+
+
+def _checked(outcomes: pd.DataFrame, metrics: Iterable[str], variants: Iterable[str] = ()) -> pd.DataFrame:
+    unknown = [name for name in metrics if _column(name) not in outcomes]
+    if unknown := unknown + sorted(set(variants) - set(outcomes.variant)):
+        known = f"Their variants are {', '.join(outcomes.variant.unique())}; their columns {', '.join(outcomes)}."
+        raise OutcomesError(f'The outcomes have no "{unknown[0]}". {known}')
     return outcomes.assign(**{key: np.nan for key in ("x", "seed") if key not in outcomes})
 
 
+def _column(metric: str) -> str:
+    return "predicted" if metric in FROM_CONFUSION else FROM_SUMS[metric][0][0] if metric in FROM_SUMS else metric
+
+
 def _measured(group: pd.DataFrame, metric: str) -> pd.DataFrame:
-    column = "predicted" if metric in FROM_CONFUSION else FROM_SUMS[metric][0][0] if metric in FROM_SUMS else metric
-    return group[group[column].notna()] if column in group else group[:0]
+    return group[group[_column(metric)].notna()]
 
 
 def _totals(group: pd.DataFrame, metric: str) -> tuple[np.ndarray, Statistic]:
@@ -113,8 +144,9 @@ def _estimate(sides: Sequence[pd.DataFrame], metric: str) -> list[dict[str, obje
 
     Rows of one photo rise and fall together, so photos are resampled, not rows.
     """
-    if len({frozenset(side.photo.unique()) for side in sides}) > 1:
-        raise ValueError("A paired difference needs both variants on the same photos.")
+    if len({frozenset(photos) for side in sides for _, photos in side.photo.groupby(side.seed.fillna(-1).values)}) > 1:
+        names = " and ".join(side.variant.iloc[0] for side in sides)
+        raise OutcomesError(f"Every seed of {names} must be scored on the same photos.")
     drawn = _resamples(sides[0].photo.nunique())
     first, *second = (statistic(sums @ drawn.T) for sums, statistic in (_totals(side, metric) for side in sides))
     values = first - second[0] if second else first  # (seed, 1 + resample): the sample itself comes first.

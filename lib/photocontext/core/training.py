@@ -17,12 +17,12 @@ from torch import nn
 from photocontext.core import processes
 from photocontext.core.devices import device, mixed_precision
 from photocontext.core.errors import StudyError
-from photocontext.core.files import atomic
+from photocontext.core.files import write_file
 from photocontext.core.profiles import Schedule
 
 log = logging.getLogger(__name__)
 
-VERSION = 1  # Raise it when a change here, or in a model's code, changes what training gives.
+VERSION = 1  # Raise it when a change here, or in a head, changes what training gives: recorded results then go stale.
 
 
 def fit(
@@ -113,8 +113,7 @@ def _load(checkpoint: Path) -> dict[str, Any]:
 
 def _save(state: dict[str, Any], checkpoint: Path) -> None:
     torch.save(state, held := io.BytesIO())  # Writing a file itself, torch would hide a full disk's error.
-    with atomic(checkpoint) as scratch:
-        scratch.write_bytes(held.getbuffer())
+    write_file(checkpoint, held.getvalue())
 
 
 def _flat_epochs(history: list[dict[str, float]]) -> int:

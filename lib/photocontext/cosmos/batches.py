@@ -75,7 +75,7 @@ class EncodedCorpus:
     def digest(self) -> str:
         """A hash of every number that a head could learn from."""
         digest = hashlib.sha256(self.owner.tobytes())
-        for arrays in (*self.views, self.vectors):
+        for arrays in (*self.views, self.boxes, self.vectors):
             for index in range(len(arrays)):
                 digest.update(np.ascontiguousarray(arrays[index]))
         return digest.hexdigest()

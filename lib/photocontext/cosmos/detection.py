@@ -22,9 +22,8 @@ def ground_pairs(head: Head, corpus: EncodedCorpus) -> pd.DataFrame:
     """Return both boxes of each pair and their overlap. The corpus holds all first captions, then all second."""
     scores, boxes = locate(head, corpus)
     (score1, score2), (box1, box2) = np.split(scores, 2), np.split(boxes, 2)
-    return pd.DataFrame(
-        {"box1": list(box1), "box2": list(box2), "score1": score1, "score2": score2, "iou": iou(box1, box2)}
-    )
+    boxes_and_scores = {"box1": list(box1), "box2": list(box2), "score1": score1, "score2": score2}
+    return pd.DataFrame(boxes_and_scores | {"iou": iou(box1, box2)})
 
 
 def outcomes_of(pairs: Split, predicted: ArrayLike) -> pd.DataFrame:

@@ -40,14 +40,10 @@ def control_outcomes(corpus: EncodedCorpus, split: Split, suffix: str = "") -> p
     overlaps = [iou(boxes, target) for boxes, target in zip(candidates, split.rows.target, strict=True)]
     largest = [each[area(boxes).argmax()] for each, boxes in zip(overlaps, candidates, strict=True)]
     chance = [(each >= HIT).mean() for each in overlaps]  # The expected value, not one draw.
-    return pd.concat(
-        [
-            _outcomes(corpus, f"random box{suffix}", [each.mean() for each in overlaps], accuracy=chance),
-            _outcomes(corpus, f"largest box{suffix}", largest),
-            _outcomes(corpus, f"best available box{suffix}", [each.max() for each in overlaps]),
-        ],
-        ignore_index=True,
-    )
+    parts = [_outcomes(corpus, f"random box{suffix}", [each.mean() for each in overlaps], accuracy=chance)]
+    parts.append(_outcomes(corpus, f"largest box{suffix}", largest))
+    parts.append(_outcomes(corpus, f"best available box{suffix}", [each.max() for each in overlaps]))
+    return pd.concat(parts, ignore_index=True)
 
 
 def whole_image_outcomes(corpus: EncodedCorpus, split: Split) -> pd.DataFrame:

@@ -1,7 +1,6 @@
 """Training a head on a corpus, and asking it where each text points."""
 
 from collections.abc import Callable
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,13 +11,13 @@ from accelerate.utils import send_to_device
 
 from photocontext.core import training
 from photocontext.core.boxes import Boxes
-from photocontext.core.files import fingerprint
+from photocontext.core.code import code_digest
 from photocontext.core.profiles import CosmosSettings
 from photocontext.cosmos.batches import EncodedCorpus
 
 VALIDATION_TEXTS = 5  # for each photo
 
-# A torch module with `settings` (its arguments), `forward` (losses) and `point` (scores and boxes).
+# A torch module with `forward` (losses), `point` (scores and boxes) and, to be stored, `settings` (its arguments).
 type Head = Any
 type MakeHead = Callable[[int, int], Head]  # From the widths of a region's vector and a text's.
 
@@ -33,7 +32,7 @@ class Trained(NamedTuple):
 def train(
     make: MakeHead, corpus: EncodedCorpus, val: EncodedCorpus, settings: CosmosSettings, cache: Path
 ) -> dict[int, Trained]:
-    """Train one head for each seed, or load it if this very training has been done before."""
+    """Train one head for each seed, or load it if this very code has been trained so before."""
     schedule, trained = settings.schedule, {}
 
     def learning(rng: np.random.Generator) -> Any:
@@ -46,10 +45,9 @@ def train(
     for seed in settings.seeds:
         torch.manual_seed(seed)
         head = make(*corpus.dims)
-        what = (type(head).__name__, head.settings, corpus.digest, val.digest)
-        key = fingerprint(training.VERSION, what, asdict(schedule), settings.texts_per_visit, seed)
-        checkpoint = cache / "heads" / f"{key}.pt"
-        history = training.fit(head, learning, validation, schedule, seed, checkpoint)
+        data = type(corpus), corpus.digest, val.digest, settings.texts_per_visit
+        key = code_digest(head, train, training.VERSION, data, schedule, seed)
+        history = training.fit(head, learning, validation, schedule, seed, cache / "heads" / f"{key}.pt")
         # Heads are stored in half precision, so measure the weights that will be stored.
         trained[seed] = Trained(head.half().float(), history)
     return trained

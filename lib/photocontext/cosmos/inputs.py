@@ -62,14 +62,10 @@ class Inputs:
         boxes, regions = self._regions(list(photos.photo), list(photos.boxes), views)
         texts = list(split.rows.text)
         seen = self.features.hypernyms(self.encoders.tagger, texts) if self.hypernyms else texts
-        vectors = (
-            self.features.words(self.words, seen)
-            if self.words
-            else self.features.sentences(self.encoders.sentences, seen)
-        )
-        return EncodedCorpus(
-            split.name, [file_digest(path) for path in photos.photo], boxes, regions, texts, vectors, owner
-        )
+        features, words = self.features, self.words
+        vectors = features.words(words, seen) if words else features.sentences(self.encoders.sentences, seen)
+        ids = [file_digest(path) for path in photos.photo]
+        return EncodedCorpus(split.name, ids, boxes, regions, texts, vectors, owner)
 
     def _regions(
         self, photos: list[Path], given: list[Boxes | None], views: Sequence[View]

@@ -1,11 +1,17 @@
 """Which datasets exist, how to tell that one is present, where to get it and on what terms."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from photocontext.core.profiles import PROFILES, ROLES
+
 COSMOS_FORM = "Request it with the form linked from https://github.com/shivangi-aneja/COSMOS"
 COSMOS_LAYOUT = "  cosmos/annotations/{train,val,test}_data.json\n  cosmos/{train,val,test}/PHOTO"
+_COSMOS = f"{COSMOS_FORM} and unpack it into cosmos/"
+_COSMOS_TRAINING = ("cosmos/annotations/train_data.json", "cosmos/annotations/val_data.json")
+_ENTITIES = "https://github.com/BryanPlummer/flickr30k_entities"
 FLICKR8K = "https://github.com/jbrownlee/Datasets/releases/download/Flickr8k"
 REDDIT = "https://github.com/Sreyasi/contextual_captions"
 REDDIT_PHOTOS = "http://people.mpi-inf.mpg.de/~sreyasi/contextual_captions/reddit/images"
@@ -74,16 +80,8 @@ def _reddit(title: str, files: tuple[str, ...], how: str, one_of: tuple[str, ...
 
 
 SOURCES = {
-    "cosmos-test": Source(
-        "COSMOS's test split",
-        ("cosmos/annotations/test_data.json", "cosmos/test"),
-        f"{COSMOS_FORM} and unpack it into cosmos/",
-    ),
-    "cosmos-train": Source(
-        "COSMOS's training data",
-        ("cosmos/annotations/train_data.json", "cosmos/annotations/val_data.json"),
-        f"{COSMOS_FORM} and unpack it into cosmos/",
-    ),
+    "cosmos-test": Source("COSMOS's test split", ("cosmos/annotations/test_data.json", "cosmos/test"), _COSMOS),
+    "cosmos-train": Source("COSMOS's training data", _COSMOS_TRAINING, _COSMOS),
     "flickr8k": Source(
         "Flickr8k",
         (
@@ -102,14 +100,9 @@ SOURCES = {
     "entities": Source(
         "Flickr30k Entities",
         ("flickr30k_entities/annotations.zip",),
-        "Save annotations.zip from https://github.com/BryanPlummer/flickr30k_entities in flickr30k_entities/",
+        f"Save annotations.zip from {_ENTITIES} in flickr30k_entities/",
         RESEARCH,
-        (
-            Archive(
-                "https://github.com/BryanPlummer/flickr30k_entities/raw/master/annotations.zip",
-                "flickr30k_entities/annotations.zip",
-            ),
-        ),
+        (Archive(f"{_ENTITIES}/raw/master/annotations.zip", "flickr30k_entities/annotations.zip"),),
     ),
     "refcoco": _refcoco("RefCOCO", "refcoco", "refs(unc).p"),
     "refcoco+": _refcoco("RefCOCO+", "refcoco+", "refs(unc).p"),
@@ -127,3 +120,15 @@ SOURCES = {
         ("reddit/images", "reddit/image_feats"),
     ),
 }
+
+
+def list_sources(root: Path, say: Callable[[str], None] = print) -> None:
+    """Say which datasets are present, which are missing and how to get them."""
+    say(f"Datasets in {root} (the demo profile needs none):")
+    for name, source in SOURCES.items():
+        users = [p.name for p in PROFILES.values() if not p.is_demo and any(name in p.sources(r) for r in ROLES)]
+        missing = source.missing(root)
+        say(f"{'missing' if missing else 'present'}  {source.title} (for {' and '.join(users)})")
+        if missing:
+            download = f"\n         Or: photocontext data --download {name}" * bool(source.archives)
+            say(f"         Lacks {', '.join(missing)}\n         {source.how_to_get}{download}")

@@ -10,7 +10,7 @@ import pandas as pd
 from photocontext.core.errors import MissingDataError
 from photocontext.core.folders import BUNDLED
 from photocontext.core.profiles import Profile
-from photocontext.datasets import cosmos, flickr8k, flickr_entities, reddit, refcoco
+from photocontext.datasets import cosmos, flickr, reddit, refcoco
 from photocontext.datasets.catalogue import REDDIT_SAMPLE, REDDIT_TEXT, SOURCES
 from photocontext.datasets.rows import Split, describe
 
@@ -21,11 +21,7 @@ FLICKR_SPLITS = {"train": ("train", 6000), "val": ("dev", 500), "test": ("test",
 LAPTOP_PAIRS = 1000
 LAPTOP_REFCOCO_PHOTOS = BUNDLED / "data" / "laptop_refcoco_photos.json"
 REFCOCO_SPLITS = {"train": ["train"], "val": ["val"], "test": ["testA", "testB"]}
-TRANSFER_SPLITS = {
-    "RefCOCO": ["val", "testA", "testB"],
-    "RefCOCO+": ["val", "testA", "testB"],
-    "RefCOCOg": ["val", "test"],
-}
+TRANSFER_SPLITS = {name: ["val", "testA", "testB"] for name in ("RefCOCO", "RefCOCO+")} | {"RefCOCOg": ["val", "test"]}
 
 
 @dataclass
@@ -44,7 +40,7 @@ class Datasets:
         """Return the captioned photos of "train" or "val"."""
         self._require(*self.profile.sources("captions"))
         if self.profile.on_flickr:
-            return self._keep(flickr8k.read_captions(self.root / "flickr8k", *FLICKR_SPLITS[split]))
+            return self._keep(flickr.read_captions(self.root / "flickr8k", *FLICKR_SPLITS[split]))
         return self._keep(cosmos.read_captions(self.root / "cosmos", split))
 
     def pairs(self) -> Split:
@@ -61,7 +57,7 @@ class Datasets:
         tests = []
         if self.profile.on_flickr:
             self._require("flickr8k")
-            tests.append(self._keep(flickr8k.read_captions(self.root / "flickr8k", *FLICKR_SPLITS["test"])))
+            tests.append(self._keep(flickr.read_captions(self.root / "flickr8k", *FLICKR_SPLITS["test"])))
         if pairs := self.pairs_if_present():
             tests.append(cosmos.as_captions(pairs))
         return tests
@@ -71,8 +67,8 @@ class Datasets:
         self._require(*self.profile.sources("phrases"))
         if self.profile.on_flickr:
             name, limit = FLICKR_SPLITS[split]
-            photos = flickr8k.photo_paths(self.root / "flickr8k", name, limit)
-            found = flickr_entities.read_phrases(self.root / "flickr30k_entities" / "annotations.zip", photos, name)
+            photos = flickr.photo_paths(self.root / "flickr8k", name, limit)
+            found = flickr.read_phrases(self.root / "flickr30k_entities" / "annotations.zip", photos, name)
         else:
             found = refcoco.read_phrases(self.root / "refcoco", "RefCOCO", REFCOCO_SPLITS[split])
         found = self._keep(found)
@@ -84,9 +80,8 @@ class Datasets:
         for name, splits in TRANSFER_SPLITS.items():
             if name.lower() in self.profile.sources("transfer") and self.has(name.lower()):
                 photos = set(json.loads(LAPTOP_REFCOCO_PHOTOS.read_text())[name])
-                tests.append(
-                    self._keep(replace(refcoco.read_phrases(self.root / "refcoco", name, splits, photos), name=name))
-                )
+                found = refcoco.read_phrases(self.root / "refcoco", name, splits, photos)
+                tests.append(self._keep(replace(found, name=name)))
         return tests
 
     def can_fill(self, role: str) -> bool:
@@ -111,24 +106,17 @@ class Datasets:
     def descriptions(self, split: str) -> Split:
         """Return Flickr8k's "train", "val" or "test", in which five people describe each photo."""
         self._require(*self.profile.sources("descriptions"))
-        found = flickr8k.read_captions(self.root / "flickr8k", *FLICKR_SPLITS[split])
+        found = flickr.read_captions(self.root / "flickr8k", *FLICKR_SPLITS[split])
         return self._keep(found, f"{split} descriptions")
 
     def report(self) -> pd.DataFrame:
         """Return the size of every split read so far, and what was left out of it or mended."""
-        return (
-            pd.DataFrame(
-                {
-                    "photos": len(split.photos),
-                    **({"objects": split.rows.object.nunique()} if "object" in split.rows else {}),
-                    "rows": len(split.rows),
-                    "left out or mended": describe(split.problems) or "nothing",
-                }
-                for split in self.read.values()
-            )
-            .set_axis(list(self.read))
-            .convert_dtypes()
-        )
+        rows = []
+        for split in self.read.values():
+            objects = {"objects": split.rows.object.nunique()} if "object" in split.rows else {}
+            left = describe(split.problems) or "nothing"
+            rows.append({"photos": len(split.photos), **objects, "rows": len(split.rows), "left out or mended": left})
+        return pd.DataFrame(rows, list(self.read)).convert_dtypes()
 
     def _require(self, *sources: str) -> None:
         for source in sources:

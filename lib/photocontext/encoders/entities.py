@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -22,16 +22,24 @@ class Entity(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Tagger:
-    """spaCy's entity recogniser, with the rest of its pipeline left out."""
+class SpacyModel:
+    """One of spaCy's pipelines, with only the parts that a subclass asks for."""
 
     name: str = "en_core_web_sm"
+    parts: ClassVar[dict[str, list[str]]] = {}
 
     @cached_property
     def _model(self) -> Any:
         import spacy
 
-        return spacy.load(self.name, enable=["ner"])
+        return spacy.load(self.name, **self.parts)
+
+
+@dataclass(frozen=True)
+class Tagger(SpacyModel):
+    """spaCy's entity recogniser."""
+
+    parts: ClassVar = {"enable": ["ner"]}
 
     def __call__(self, texts: Sequence[str]) -> list[np.ndarray]:
         """Return each text's entities as rows of start, end and position in LABELS."""

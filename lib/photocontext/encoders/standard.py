@@ -1,17 +1,29 @@
-"""The set of frozen encoders that a study passes around."""
+"""The frozen encoders that a study passes around: the stand-ins, or for `paper` the papers' own."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
 
+from photocontext.core.errors import StudyError
+from photocontext.core.profiles import SETTINGS_FILE, STAND_IN, PaperModels
 from photocontext.encoders.detector import Detector
 from photocontext.encoders.entities import Tagger
-from photocontext.encoders.hub import DEBERTA_LARGE, DEBERTA_SMALL, RESNET18, RESNET50
-from photocontext.encoders.images import ImageEncoder, PatchEncoder
-from photocontext.encoders.joint import JointEncoder
-from photocontext.encoders.mask_rcnn import MaskRcnnDetector, MaskRcnnRegions
+from photocontext.encoders.features import Encoder
+from photocontext.encoders.hub import DEBERTA_LARGE, DEBERTA_SMALL, RESNET18, RESNET50, HubModel, LocalModel, WebFile
+from photocontext.encoders.images import ImageEncoder, JointEncoder, PatchEncoder
+from photocontext.encoders.mask_rcnn import ZOO, MaskRcnnDetector, MaskRcnnRegions
 from photocontext.encoders.regions import RegionEncoder
-from photocontext.encoders.sentences import CosineSimilarity, EntailmentModel, SentenceEncoder, SimilarityModel
+from photocontext.encoders.sentences import (
+    USE,
+    CosineSimilarity,
+    EntailmentModel,
+    SentenceEncoder,
+    SimilarityModel,
+    TfHubModel,
+    UniversalEncoder,
+)
 from photocontext.encoders.subjects import SubjectFinder, TopicFinder
-from photocontext.encoders.universal import UniversalEncoder
 from photocontext.encoders.words import SpacyVectors, VectorFile, WordPieces
 
 STAND_INS = {
@@ -26,29 +38,104 @@ STAND_INS = {
 
 @dataclass(frozen=True)
 class Encoders:
-    """One encoder for each job. To try another, use `dataclasses.replace`."""
+    """One encoder for each job. To try another, or any object that is called like it, use `dataclasses.replace`."""
 
-    detector: Detector | MaskRcnnDetector = field(default_factory=Detector)
-    regions: RegionEncoder | MaskRcnnRegions = field(default_factory=RegionEncoder)
-    resnet18: RegionEncoder = field(default_factory=lambda: RegionEncoder(RESNET18, depth=18))
-    resnet50: RegionEncoder = field(default_factory=lambda: RegionEncoder(RESNET50))
-    patches: PatchEncoder = field(default_factory=PatchEncoder)
-    tagger: Tagger = field(default_factory=Tagger)
-    subjects: SubjectFinder = field(default_factory=SubjectFinder)
-    sentences: SentenceEncoder | UniversalEncoder = field(default_factory=SentenceEncoder)
-    similarity: SimilarityModel | CosineSimilarity = field(default_factory=SimilarityModel)
-    words: SpacyVectors | VectorFile = field(default_factory=SpacyVectors)
-    subwords: VectorFile | None = None  # None: train a stand-in on the captions.
-    images: ImageEncoder = field(default_factory=ImageEncoder)
-    word_pieces: WordPieces = field(default_factory=WordPieces)
-    topics: TopicFinder = field(default_factory=TopicFinder)
-    joint: JointEncoder = field(default_factory=JointEncoder)
-    entailment: EntailmentModel = field(default_factory=EntailmentModel)
-    small_entailment: EntailmentModel = field(default_factory=lambda: EntailmentModel(DEBERTA_SMALL))
-    large_entailment: EntailmentModel = field(default_factory=lambda: EntailmentModel(DEBERTA_LARGE))
+    detector: Encoder = field(default_factory=Detector)
+    regions: Encoder = field(default_factory=RegionEncoder)
+    resnet18: Encoder = field(default_factory=lambda: RegionEncoder(RESNET18, depth=18))
+    resnet50: Encoder = field(default_factory=lambda: RegionEncoder(RESNET50))
+    patches: Encoder = field(default_factory=PatchEncoder)
+    tagger: Encoder = field(default_factory=Tagger)
+    subjects: Encoder = field(default_factory=SubjectFinder)
+    sentences: Encoder = field(default_factory=SentenceEncoder)
+    similarity: Encoder = field(default_factory=SimilarityModel)
+    words: Encoder = field(default_factory=SpacyVectors)
+    subwords: Encoder = None  # None: train a stand-in on the captions.
+    images: Encoder = field(default_factory=ImageEncoder)
+    word_pieces: Encoder = field(default_factory=WordPieces)
+    topics: Encoder = field(default_factory=TopicFinder)
+    joint: Encoder = field(default_factory=JointEncoder)
+    entailment: Encoder = field(default_factory=EntailmentModel)
+    small_entailment: Encoder = field(default_factory=lambda: EntailmentModel(DEBERTA_SMALL))
+    large_entailment: Encoder = field(default_factory=lambda: EntailmentModel(DEBERTA_LARGE))
 
 
 def demo_encoders() -> Encoders:
     """Return the usual encoders, with one entailment model in the place of all three. That saves downloads."""
     one = EntailmentModel()
     return Encoders(entailment=one, small_entailment=one, large_entailment=one)
+
+
+PUBLIC_NAMES = {
+    "mask_rcnn": ZOO.url,
+    "use": USE.url,
+    "sbert": "sentence-transformers/bert-base-nli-stsb-mean-tokens",
+    "resnet152": "timm/resnet152.tv_in1k",
+}
+# The job, the files that fill it when the settings name none, and where to get them.
+VECTORS = {
+    "glove": ("words", ["glove/*.txt"], "https://nlp.stanford.edu/projects/glove/"),
+    "fasttext": ("subwords", ["fasttext/*.bin", "fasttext/*.vec"], "https://fasttext.cc/docs/en/english-vectors.html"),
+}
+
+
+def _source(name: str, chosen: str, folder: Path) -> Any:
+    """Take a setting as a path if there is such a file, and otherwise as an address or a name on the hub."""
+    if (path := folder / Path(chosen).expanduser()).exists():
+        return LocalModel.at(path)
+    if name in {"mask_rcnn", "use"} and "://" in chosen:
+        return TfHubModel(chosen) if name == "use" else WebFile(chosen)
+    if name in {"sbert", "resnet152"} and chosen.count("/") == 1 and not (path.parent.exists() or chosen[0] in "/.~"):
+        return HubModel(chosen, "main")
+    where = PUBLIC_NAMES.get(name) or VECTORS[name][2]
+    raise StudyError(f"{SETTINGS_FILE} puts {name} at {path}, where there is nothing. Get it from {where}.")
+
+
+def papers_encoders(weights: PaperModels, folder: Path) -> Encoders:
+    """Return the papers' encoders, except where the settings ask for a stand-in. Paths start from `folder`."""
+    found: dict[str, Any] = {}
+    for name, public in PUBLIC_NAMES.items():
+        if (chosen := getattr(weights, name) or public) == STAND_IN:
+            continue
+        source = _source(name, chosen, folder)
+        if name == "mask_rcnn":
+            sizes = weights.mask_rcnn_size, weights.mask_rcnn_proposals
+            found |= {"detector": MaskRcnnDetector(source, *sizes), "regions": MaskRcnnRegions(source, *sizes)}
+        elif name == "resnet152":
+            found["images"] = ImageEncoder(source, depth=152)
+        else:
+            job, kind = ("sentences", UniversalEncoder) if name == "use" else ("similarity", CosineSimilarity)
+            found[job] = kind(source)
+    for name, (job, globs, _) in VECTORS.items():
+        if chosen := getattr(weights, name):
+            files = [] if chosen == STAND_IN else [Path(_source(name, chosen, folder).path)]
+        else:
+            files = [path for glob in globs for path in sorted(folder.glob(glob))]
+        if len(files) > 1:
+            raise StudyError(f"{files[0].parent} holds {len(files)} files of word vectors. Keep one there.")
+        if files:
+            found[job] = VectorFile.at(files[0])
+    return replace(Encoders(), **found)
+
+
+def absent_vectors(encoders: Encoders, jobs: Iterable[str]) -> list[str]:
+    """Say which published word vectors the jobs will do without. They have no address that a program can rely on."""
+    return [
+        f"There are no {name} vectors, so a labelled stand-in takes their place. To use them, put a file from {where} "
+        f"at {globs[0]} in the data folder."
+        for name, (job, globs, where) in VECTORS.items()
+        if job in jobs and not isinstance(getattr(encoders, job), VectorFile)
+    ]
+
+
+def fetch_weights(encoders: Encoders, jobs: Iterable[str]) -> None:
+    """Download whatever the jobs' encoders lack, or raise one error that names all that cannot be had."""
+    problems = []
+    for weights in dict.fromkeys(getattr(getattr(encoders, job), "weights", None) for job in jobs):
+        try:
+            if weights:
+                weights.folder()
+        except StudyError as error:
+            problems.append(str(error))
+    if problems:
+        raise StudyError("\n".join(problems))

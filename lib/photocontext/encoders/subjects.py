@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
+
+from photocontext.encoders.entities import SpacyModel
 
 
 class Subject(NamedTuple):
@@ -16,16 +17,10 @@ class Subject(NamedTuple):
 
 
 @dataclass(frozen=True)
-class SubjectFinder:
+class SubjectFinder(SpacyModel):
     """A rule on spaCy's parts of speech. Referring expressions are too terse for its parser."""
 
-    name: str = "en_core_web_sm"
-
-    @cached_property
-    def _model(self) -> Any:
-        import spacy
-
-        return spacy.load(self.name, enable=["tok2vec", "tagger", "attribute_ruler"])
+    parts: ClassVar = {"enable": ["tok2vec", "tagger", "attribute_ruler"]}
 
     def __call__(self, texts: Sequence[str]) -> list[np.ndarray]:
         """Return one row for each text: where its noun starts and ends, and 1 if plural."""
@@ -47,16 +42,10 @@ def _subject(doc: Any) -> tuple[int, int, bool]:
 
 
 @dataclass(frozen=True)
-class TopicFinder:
+class TopicFinder(SpacyModel):
     """The first grammatical subject that spaCy's parser finds or, in a caption with no verb, its first noun phrase."""
 
-    name: str = "en_core_web_sm"
-
-    @cached_property
-    def _model(self) -> Any:
-        import spacy
-
-        return spacy.load(self.name, exclude=["lemmatizer"])
+    parts: ClassVar = {"exclude": ["lemmatizer"]}
 
     def __call__(self, texts: Sequence[str]) -> list[np.ndarray]:
         """Return one row for each text: where its subject starts and ends, and 1 if that is a person's name."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
@@ -15,6 +15,7 @@ from torch import Tensor
 
 from photocontext.core.errors import StudyError
 from photocontext.core.files import file_digest
+from photocontext.encoders.entities import SpacyModel
 from photocontext.encoders.hub import BERT, WEIGHTS, HubModel
 
 DIM = 300
@@ -32,21 +33,16 @@ def _look_up(table: Any, words: Sequence[str]) -> list[np.ndarray]:
 
 
 @dataclass(frozen=True)
-class SpacyVectors:
+class SpacyVectors(SpacyModel):
     """The 300-d vectors of a spaCy model: a stand-in for GloVe."""
 
     name: str = "en_core_web_md"
     release: str = "3.8.0"
-
-    @cached_property
-    def _vocabulary(self) -> Any:
-        import spacy
-
-        return spacy.load(self.name, exclude=["tok2vec", "tagger", "parser", "ner", "lemmatizer"]).vocab
+    parts: ClassVar = {"exclude": ["tok2vec", "tagger", "parser", "ner", "lemmatizer"]}
 
     def __call__(self, words: Sequence[str]) -> list[np.ndarray]:
         """Return each word's vector, (1, dim)."""
-        return [self._vocabulary.get_vector(word).astype(np.float16)[None] for word in words]
+        return [self._model.vocab.get_vector(word).astype(np.float16)[None] for word in words]
 
 
 @dataclass(frozen=True)

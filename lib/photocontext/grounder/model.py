@@ -1,4 +1,4 @@
-"""`best`: a grounder that learns from photos and phrases alone, on top of cues that need no learning."""
+"""The grounder: it learns from photos and phrases alone, on top of cues that need no learning."""
 
 import copy
 from collections.abc import Mapping

@@ -54,9 +54,8 @@ def dot_chart(table: Table, title: str, metrics: Sequence[str], baseline: str = 
             axes.hlines(variants.index(row.variant), row.low, row.high, color=colour)
             axes.plot(row.value, variants.index(row.variant), "o", color=colour, markersize=4.5, label=name)
             if row.variant == baseline:
-                axes.axvline(
-                    row.value, color=colour, linestyle=":", linewidth=1, label=baseline.split(" (")[0] + " (baseline)"
-                )
+                label = f"{baseline.split(' (')[0]} (baseline)"
+                axes.axvline(row.value, color=colour, linestyle=":", linewidth=1, label=label)
         for row in _paper(table, metric, dataset).itertuples():
             if row.variant in variants:
                 axes.plot(row.value, variants.index(row.variant), linestyle="", **PAPER)
@@ -119,18 +118,15 @@ def chosen_detector(table: Table) -> Figure:
 
 
 _grounding = partial(dot_chart, metrics=["accuracy", "mean_iou", "match_accuracy"], baseline="largest box (predicted)")
+_detection = partial(dot_chart, metrics=["accuracy", "precision", "recall"], baseline="text alone, stored score")
+_captions = partial(dot_chart, metrics=["bleu1", "rouge_l", "cider", "semsim"], baseline="constant caption")
 _ablation = partial(dot_chart, metrics=["match_accuracy", "context_accuracy", "same_box"], baseline="text alone")
 
 CHARTS: dict[str, Callable[..., Figure]] = {
     "cosmos_table6": partial(dot_chart, title="Table 6: captions that name an entity", metrics=["share_of_captions"]),
     "cosmos_training": learning_curves,
     "cosmos_matching": partial(dot_chart, title="Matching (chance is 0.5)", metrics=["match_accuracy"]),
-    "cosmos_detection": partial(
-        dot_chart,
-        title="Out-of-context detection",
-        metrics=["accuracy", "precision", "recall"],
-        baseline="text alone, stored score",
-    ),
+    "cosmos_detection": partial(_detection, title="Out-of-context detection"),
     "cosmos_table2": partial(_grounding, title="Table 2: which image features? (accuracy is at IoU 0.5)"),
     "cosmos_table8": partial(_grounding, title="Table 8: words or whole phrases? (accuracy is at IoU 0.5)"),
     "cosmos_table9": partial(_grounding, title="Table 9: which ResNet-50? (accuracy is at IoU 0.5)"),
@@ -144,12 +140,7 @@ CHARTS: dict[str, Callable[..., Figure]] = {
     "captioning_splits": partial(dot_chart, title="A.1: the share of posts that each variant keeps", metrics=["share"]),
     "captioning_training": captioner_curves,
     "captioning_table5": partial(dot_chart, title="Table 5: validation loss", metrics=["val_loss"]),
-    "captioning_table1": partial(
-        dot_chart,
-        title="Table 1: captions of Reddit's posts",
-        metrics=["bleu1", "rouge_l", "cider", "semsim"],
-        baseline="constant caption",
-    ),
+    "captioning_table1": partial(_captions, title="Table 1: captions of Reddit's posts"),
     "captioning_flickr": overlap_curves,
     "captioning_effects": partial(dot_chart, title="Fig. 4: each factor's effect on the rating", metrics=["effect"]),
 }

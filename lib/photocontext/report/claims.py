@@ -1,14 +1,17 @@
-"""A verdict on each of the papers' claims_table, worked out from the recorded results."""
+"""The study summed up from its recorded results: a verdict on each of the papers' claims, and the headline numbers."""
 
 from collections.abc import Callable, Mapping
+from itertools import product
 from typing import NamedTuple
 
 import pandas as pd
 
-from photocontext.core.results import Table
+from photocontext.core.results import Table, published
 from photocontext.report.tables import NOT_SEEN, SEEN, Comparison, verdict, with_interval
 
 NOT_TESTED = "not tested"
+
+type Row = tuple[str, str, str, str]  # a table, dataset, variant and metric
 
 
 def _above_chance(rows: pd.DataFrame) -> str:
@@ -21,23 +24,23 @@ def _reaches(printed: float, own_data: bool = False) -> Callable[[pd.DataFrame],
 
 
 class Claim(NamedTuple):
-    """What a paper says, what we set against it, and where that is recorded: table, dataset, variant and metric."""
+    """What a paper says, what we set against it, and where that is recorded."""
 
     says: str
     evidence: str
-    row: tuple[str, str, str, str] | None = None
+    row: Row | None = None
     judge: Callable[[pd.DataFrame], str] = verdict
 
 
-def _detection(variant: str) -> tuple[str, str, str, str]:
-    return "cosmos_detection", "COSMOS test", variant, "accuracy"
+def _detection(variant: str, table: str = "detection") -> Row:
+    return f"cosmos_{table}", "COSMOS test", variant, "accuracy"
 
 
-def _ablation(table: int, variant: str) -> tuple[str, str, str, str]:
+def _ablation(table: int, variant: str) -> Row:
     return f"cosmos_table{table}", "COSMOS test", variant, "context_accuracy"
 
 
-def _flickr(posts: str, variant: str) -> tuple[str, str, str, str]:
+def _flickr(posts: str, variant: str) -> Row:
     return "captioning_flickr", f"Flickr8k {posts}", variant, "cider"
 
 
@@ -104,12 +107,8 @@ def _variety(table: Table) -> tuple[str, str, str, str]:
     ours, *others = means[["contextual", "image-only", "text-only"]]
     evidence = "share of distinct captions, against image-only and text-only"
     shares = f"{ours:.2f} against {others[0]:.2f} and {others[1]:.2f}"
-    return (
-        "Contextual captions are more varied",
-        evidence,
-        shares,
-        SEEN if ours > max(others) else f"{NOT_SEEN}: only against one",
-    )
+    found = SEEN if ours > max(others) else f"{NOT_SEEN}: only against one"
+    return "Contextual captions are more varied", evidence, shares, found
 
 
 def claims_table(tables: Mapping[str, Table]) -> Comparison:
@@ -126,6 +125,51 @@ def claims_table(tables: Mapping[str, Table]) -> Comparison:
     if "captioning_flickr" in tables:
         lines.insert(-2, ("Captioning", *_variety(tables["captioning_flickr"])))
     frame = pd.DataFrame(lines, columns=["paper", "claim", "evidence", "ours", "verdict"]).set_index(["paper", "claim"])
-    return Comparison(
-        frame, "Brackets hold 95% intervals. The captioning rows are on Flickr8k made into posts, with one seed."
-    )
+    note = "Brackets hold 95% intervals. The captioning rows are on Flickr8k made into posts, with one seed."
+    return Comparison(frame, note)
+
+
+_RULES = {
+    "text alone, stored score": "text alone, stored score",
+    "full rule, authors' checkpoint": "full rule, stored score, reference IoUs",
+    "full rule, our matcher": "full rule, stored score, stored boxes, with whole image",
+    "text alone, our score": "text alone, our score",
+    "full rule from pixels": "full rule, our score, our boxes, with whole image",
+}
+_GROUNDERS = {
+    "largest box": "largest box (predicted)",
+    "our matcher": "matcher with whole image",
+    "our grounder": "best",
+}
+
+# What a row is called, and its table, dataset, variant and metric.
+ROWS = {
+    "Match accuracy, Flickr8k test": ("cosmos_matching", "Flickr8k test", "with whole image", "match_accuracy"),
+    "Match accuracy, COSMOS photos": ("cosmos_matching", "COSMOS test", "with whole image", "match_accuracy"),
+    **{f"Out of context: {name}": _detection(variant) for name, variant in _RULES.items()},
+    "Out of context, test part: text alone": ("cosmos_best", "COSMOS test part", "text alone", "accuracy"),
+    "Out of context, test part: our checker": ("cosmos_best", "COSMOS test part", "best", "accuracy"),
+    "Out of context: the source site alone": _detection("the site is Snopes", "audit"),
+    "Out of context: caption 1 alone, trained on the labels": _detection("learnt: caption 1 alone", "audit"),
+    **{
+        f"Grounding, {dataset}: {name}": ("cosmos_grounding", dataset, variant, "accuracy")
+        for dataset, (name, variant) in product(("Entities test", "RefCOCO"), _GROUNDERS.items())
+    },
+    **{
+        f"Captioning, CIDEr on Flickr8k as posts: {variant}": _flickr("even mix", variant)
+        for variant in ("image-only", "text-only", "contextual", "pointer-generator")
+    },
+}
+
+
+def headline_table(tables: Mapping[str, Table]) -> Comparison:
+    """Return the headline_table numbers beside the paper's."""
+    rows, labels = {}, set()
+    for title, (name, dataset, variant, metric) in ROWS.items():
+        if name in tables:
+            query = f"dataset == {dataset!r} and variant == {variant!r} and metric == {metric!r}"
+            ours, paper = tables[name].means.query(query), published(name).query(query)
+            rows[title] = ["".join(paper.value.map("{:.2f}".format)), "".join(map(with_interval, ours.itertuples()))]
+            labels.add(tables[name].about["label"])
+    frame = pd.DataFrame.from_dict(rows, orient="index", columns=["paper", "ours [95% interval]"])
+    return Comparison(frame, " ".join(sorted(labels)))

@@ -50,9 +50,8 @@ def overlap_curves(table: Table, metric: str = "cider") -> Figure:
     for axes, title in zip(figure.axes, titles, strict=True):
         axes.set(title=title, xlabel="sentences on topic, of 4", xticks=rows.x.dropna().unique())
     models.set(ylabel=metric_name(metric), ylim=(0, None))
-    return finish(
-        figure, table, f"Descriptions as posts ({rows.dataset.iloc[0].split()[0]}): when does the paragraph help?"
-    )
+    data = rows.dataset.iloc[0].split()[0]
+    return finish(figure, table, f"Descriptions as posts ({data}): when does the paragraph help?")
 
 
 CURVES = {

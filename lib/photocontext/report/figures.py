@@ -1,5 +1,7 @@
 """`photocontext figures`: every chart and table, from stored results."""
 
+from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -7,7 +9,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from photocontext.core.errors import StudyError
-from photocontext.core.files import atomic
+from photocontext.core.files import write_file
+from photocontext.core.folders import recorded_results, workspace
+from photocontext.core.profiles import find_profile
 from photocontext.core.results import load_tables
 from photocontext.report import pictures
 from photocontext.report.charts import CHARTS, chart
@@ -30,8 +34,7 @@ def write_figures(results: Path, out: Path) -> list[Path]:
         if name in CHARTS:
             written += _save(chart(table), out / name, table.digest)
         if text := latex(table):
-            with atomic(out / f"{name}.tex") as scratch:
-                scratch.write_text(text, encoding="utf-8")
+            write_file(out / f"{name}.tex", text)
             written.append(out / f"{name}.tex")
     return written
 
@@ -48,3 +51,12 @@ def write_pictures(run: Path, out: Path) -> list[Path]:
             folder = out if about["profile"] == "demo" else run / "figures"
             written += _save(draw(pd.read_parquet(rows), about["label"]), folder / name)
     return written
+
+
+def write_all(profile: str, run: Path | None, out: Path | None, say: Callable[[str], None] = print) -> None:
+    """Draw a profile's recorded results or, given a run's folder, that run's with its pictures."""
+    find_profile(profile)
+    out = out or (run / "figures" if run else workspace() / "figures" / profile)
+    written = write_figures(run / "results" if run else recorded_results(profile), out)
+    for folder, count in Counter(path.parent for path in written + (write_pictures(run, out) if run else [])).items():
+        say(f"Wrote {count} files to {folder}")

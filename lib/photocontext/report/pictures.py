@@ -36,9 +36,8 @@ def captioned_photos(rows: pd.DataFrame, note: str) -> Figure:
 
 def grounded_pairs(pairs: pd.DataFrame, note: str) -> Figure:
     """Draw, as in COSMOS Fig. 7, the first pair of each kind: by its label, and by whether the box test overruled."""
-    kinds = pairs.assign(overruled=pairs.fixed | pairs.broken).sort_values(
-        ["overruled", "label"], ascending=[True, False], kind="stable"
-    )
+    kinds = pairs.assign(overruled=pairs.fixed | pairs.broken)
+    kinds = kinds.sort_values(["overruled", "label"], ascending=[True, False], kind="stable")
     shown = kinds.groupby(["overruled", "label"], sort=False).head(1)
     figure, panels = photo_grid(len(shown), len(shown), height=4.3)
     words = {True: "out of context", False: "fair"}
@@ -73,9 +72,8 @@ def posts_with_captions(posts: pd.DataFrame, captions: Mapping[str, Sequence[str
     """Draw posts one under another, as in Fig. 5: the photo if there is one, the paragraph, and each named caption."""
     use_style()
     height = max(1.3, 0.2 * len(captions) + 0.7)
-    figure, grid = plt.subplots(
-        len(posts), 2, figsize=(9.5, height * len(posts) + 0.3), width_ratios=(1, 5), squeeze=False
-    )
+    size = (9.5, height * len(posts) + 0.3)
+    figure, grid = plt.subplots(len(posts), 2, figsize=size, width_ratios=(1, 5), squeeze=False)
     for index, ((left, right), post) in enumerate(zip(grid, posts.itertuples(), strict=True)):
         left.set_axis_off()
         right.set_axis_off()

@@ -8,7 +8,7 @@ import nbformat
 import numpy as np
 import pandas as pd
 
-from photocontext.core.files import atomic
+from photocontext.core.files import write_file
 from photocontext.core.pages import render
 from photocontext.core.results import Table, load_tables, published
 from photocontext.report.tables import with_interval
@@ -23,11 +23,7 @@ def beside_recorded(table: Table, recorded: Table | None) -> pd.DataFrame:
     A recorded count must be met exactly. Any other number with no interval is never marked.
     """
     ours = table.means if len(table.means) else table.rows.drop_duplicates(KEYS)  # Curves have no mean: the first seed.
-    theirs = (
-        (recorded or table)
-        .rows.sort_values("seed", na_position="first")
-        .drop_duplicates(KEYS)[: None if recorded else 0]
-    )
+    theirs = recorded.rows.sort_values("seed", na_position="first").drop_duplicates(KEYS) if recorded else ours[:0]
     rows = ours.merge(theirs, "left", KEYS, suffixes=("", "_recorded"))
     known = rows[["variant"]].assign(**{name: rows[f"{name}_recorded"] for name in ("value", "low", "high")})
     exact = known.value.where(rows.metric == "count")
@@ -65,9 +61,7 @@ def _notebook(path: Path) -> str:
     exporter = HTMLExporter(template_name="basic", exclude_input_prompt=True, exclude_output_prompt=True)
     exporter.exclude_anchor_links = True
     body = exporter.from_notebook_node(notebook)[0]
-    return re.sub(
-        r"FORMULA(\d+)X", lambda match: formulas[int(match[1])] if int(match[1]) < len(formulas) else match[0], body
-    )
+    return re.sub(r"FORMULA(\d+)X", lambda mark: dict(enumerate(formulas)).get(int(mark[1]), mark[0]), body)
 
 
 def write_run_page(out: Path, known: Mapping[str, Table], notebooks: Sequence[Path]) -> tuple[Path, int]:
@@ -81,6 +75,5 @@ def write_run_page(out: Path, known: Mapping[str, Table], notebooks: Sequence[Pa
             basis = f"Compared with the recorded {other.about['profile']} run, on {data} data."
         tables.append({"name": name, "rows": rows, "outside": rows.outside.sum(), "basis": basis, "about": table.about})
     bodies = {path.stem: _notebook(path) for path in notebooks if path.exists()}
-    with atomic(out / "report.html") as scratch:
-        scratch.write_text(render("run.html", tables=tables, notebooks=bodies), encoding="utf-8")
+    write_file(out / "report.html", render("run.html", tables=tables, notebooks=bodies))
     return out / "report.html", int(sum(table["outside"] for table in tables))

@@ -66,9 +66,8 @@ def drawable(text: str) -> str:
 
 def finish(figure: Figure, table: Table, title: str) -> Figure:
     """Give a chart its title, one legend for all its panels, and its table's label."""
-    legend = {
-        label: mark for axes in figure.axes for mark, label in zip(*axes.get_legend_handles_labels(), strict=True)
-    }
+    entries = (zip(*axes.get_legend_handles_labels(), strict=True) for axes in figure.axes)
+    legend = {label: mark for entry in entries for mark, label in entry}
     figure.legend(legend.values(), legend, loc="outside right upper", fontsize=8)
     figure.suptitle(title, x=0.01, ha="left", fontweight="bold")
     footnote(figure, f"{table.about['label']} Bars, where drawn, are 95% intervals over photos.")

@@ -3,6 +3,7 @@
 import html
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
@@ -26,7 +27,7 @@ class Comparison:
         return f"{self.frame.to_html(border=0)}<p><small>{html.escape(self.note)}</small></p>"
 
 
-def with_interval(row: pd.Series) -> str:
+def with_interval(row: Any) -> str:
     """Write a result as "0.768 [0.740, 0.795]", or a count as "6,000"."""
     if pd.isna(row.low):
         return f"{row.value:,.0f}" if row.value == round(row.value) else f"{row.value:.3g}"
@@ -89,9 +90,8 @@ def side_by_side(
             if table is first:
                 values[shown] = part
             elif same_data and shown in values:
-                low, high = (
-                    values[shown][end].fillna(values[shown].value).reindex(part.index) for end in ("low", "high")
-                )
+                known = values[shown].reindex(part.index)
+                low, high = known.low.fillna(known.value), known.high.fillna(known.value)
                 columns[f"inside the interval: {shown}"] = part.value.between(low, high).map({True: "yes", False: "NO"})
         notes.append(f"{title.capitalize()}: {table.about['label']}")
     if not columns:
@@ -140,9 +140,7 @@ def orderings(tables: Iterable[Table | None], metric: str, dataset: str) -> Comp
             rows.append((table.name.removeprefix("cosmos_"), claim, f"{gap:+.2f}", ours, verdict(difference)))
         labels.add(table.about["label"])
     frame = pd.DataFrame(rows, columns=["table", "the paper's ordering", "paper", "recorded", "verdict"])
-    return Comparison(
-        frame.set_index(["table", "the paper's ordering"]), f"{metric} on {dataset}. {' '.join(sorted(labels))}"
-    )
+    return Comparison(frame.set_index(list(frame)[:2]), f"{metric} on {dataset}. {' '.join(sorted(labels))}")
 
 
 def latex(table: Table) -> str:

@@ -4,20 +4,20 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from photocontext.captioning import controls, metrics, splits, writer
-from photocontext.captioning import model as designs
-from photocontext.captioning.model import Design
+from photocontext.captioning.model import CONTEXTUAL, GRID, TEXT_GRID, TEXT_ONLY, Captioner, Design
 from photocontext.captioning.splits import Task
 from photocontext.captioning.stand_in import stand_in_task
 from photocontext.captioning.writer import Writer
 from photocontext.core.statistics import summarise, tidy
 from photocontext.datasets.reddit import read_vector
 from photocontext.datasets.rows import Split
-from photocontext.run.study import Study
+from photocontext.run.study import Study, settings_of
 from photocontext.tools.requests import make_request
 
 type Writers = Mapping[str, Mapping[int, Writer]]  # by design and seed
@@ -28,6 +28,7 @@ class CaptionLab:
     """A study's data, encoders and folders, applied to captioning."""
 
     study: Study
+    settings = settings_of("captioning")
 
     def mark(self, posts: Split) -> pd.DataFrame:
         """Return posts with what the variants' rules need to know about them."""
@@ -63,15 +64,14 @@ class CaptionLab:
             return np.array([read_vector(path) for path in paths], np.float16)[owner]
         return np.concatenate(self.study.features.images(self.study.encoders.images, paths))[owner]
 
-    def train(self, task: Task, design: Design) -> dict[int, Writer]:
-        """Train a model for each of the profile's seeds. One that the cache holds is only loaded."""
-        study, settings = self.study, self.study.profile.captioning
-        pieces = study.encoders.word_pieces
-        return {s: writer.train(task, design, settings, pieces, self.images, s, study.cache) for s in settings.seeds}
+    def train(self, task: Task, design: Design, make: Any = Captioner) -> dict[int, Writer]:
+        """Train a model of the class `make` for each of the seeds. One that the cache holds is only loaded."""
+        given = task, design, self.settings, self.study.encoders.word_pieces, self.images
+        return {seed: writer.train(*given, seed, self.study.cache, make) for seed in self.settings.seeds}
 
-    def train_all(self, task: Task) -> Writers:
+    def train_all(self, task: Task, make: Any = Captioner) -> Writers:
         """Train every design that the task has the inputs for."""
-        return {each.name: self.train(task, each) for each in (designs.GRID if task.has_images else designs.TEXT_GRID)}
+        return {each.name: self.train(task, each, make) for each in (GRID if task.has_images else TEXT_GRID)}
 
     def model_captions(self, writers: Writers, posts: pd.DataFrame) -> pd.DataFrame:
         """Return each model's greedy captions, and those it writes when one of its inputs is another post's."""
@@ -88,8 +88,8 @@ class CaptionLab:
 
     def beam_captions(self, writers: Writers, posts: pd.DataFrame) -> pd.DataFrame:
         """Return the beam's captions for the model that is closest to the paper's."""
-        name = designs.CONTEXTUAL.name if designs.CONTEXTUAL.name in writers else designs.TEXT_ONLY.name
-        beam = self.study.profile.captioning.beam
+        name = CONTEXTUAL.name if CONTEXTUAL.name in writers else TEXT_ONLY.name
+        beam = self.settings.beam
         return pd.concat(
             as_rows(posts, {f"{name}, beam search": each.captions(posts, beam)}).assign(seed=seed)
             for seed, each in writers[name].items()
@@ -141,9 +141,7 @@ def diversity_rows(outcomes: pd.DataFrame) -> pd.DataFrame:
     rows = []
     for dataset, part in outcomes.groupby("dataset", sort=False):
         part = part[~part.variant.str.contains("shuffled")]
-        runs = [
-            (name, list(run.written)) for (name, _), run in part.groupby(["variant", "seed"], sort=False, dropna=False)
-        ]
+        runs = [(name, list(w)) for (name, _), w in part.groupby(["variant", "seed"], sort=False, dropna=False).written]
         for variant, captions in [*runs, ("references", list(part.drop_duplicates("id").caption))]:
             names = {"dataset": dataset, "variant": variant, "n": len(captions)}
             rows += [names | {"metric": m, "value": value} for m, value in metrics.diversity(captions).items()]

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,8 +20,8 @@ from photocontext.datasets.cosmos import as_captions
 from photocontext.datasets.rows import Split
 from photocontext.run import provenance
 from photocontext.run.plan import MATCHING, no_matcher
-from photocontext.run.study import Study
-from photocontext.tools.head_files import load_head, save_head
+from photocontext.run.study import Study, settings_of
+from photocontext.tools.shipped import load_head, save_head
 
 type Heads = Mapping[int, Head]  # by seed
 
@@ -35,6 +36,7 @@ class CosmosLab:
     """A study's data, encoders and folders, applied to COSMOS."""
 
     study: Study
+    settings = settings_of("cosmos")
 
     @property
     def inputs(self) -> Inputs:
@@ -42,35 +44,44 @@ class CosmosLab:
         return Inputs(self.study.features, self.study.encoders)
 
     def train(self, make: MakeHead, corpus: EncodedCorpus, val: EncodedCorpus) -> dict[int, Trained]:
-        """Train a head for each of the profile's seeds, on its schedule."""
-        return heads.train(make, corpus, val, self.study.profile.cosmos, self.study.cache)
+        """Train a head for each of the seeds of `settings`, on their schedule."""
+        return heads.train(make, corpus, val, self.settings, self.study.cache)
 
-    def save(self, head: Head, name: str) -> None:
+    def save(self, head: Head, name: str, **about: Any) -> None:
         """Store a head in the run's folder."""
-        about = provenance.recipe(self.study.profile, self.study.encoders) | {"profile": self.study.profile.name}
-        save_head(head, self.study.out / "models" / f"{name}.safetensors", made_with=about)
+        table = "cosmos_grounding" if name == "grounder" else "cosmos"
+        about |= provenance.recipe(self.study.profile, self.study.encoders, table)
+        save_head(head, self._path(name), made_with=about | {"profile": self.study.profile.name})
 
     def save_matchers(self, matchers: Mapping[bool, Heads]) -> None:
         """Store the matchers with and without the whole image. `check` gets the first seed's, with."""
         for whole_image, by_seed in matchers.items():
             for seed, head in by_seed.items():
-                self.save(head, self._matcher_name(whole_image, seed))
+                self.save(head, self._matcher_name(whole_image, seed), data=self._training_data)
 
-    def load_matchers(self, whole_image: bool = True) -> dict[int, Head]:
-        """Return the matchers that this run's 03 stored."""
-        profile, matchers = self.study.profile, {}
-        for seed in profile.cosmos.seeds:
-            path = self.study.out / "models" / f"{self._matcher_name(whole_image, seed)}.safetensors"
-            if not path.exists():
-                raise no_matcher(profile.name)
-            matchers[seed], header = load_head(path)
-            if changed := provenance.changed(header["made_with"], provenance.recipe(profile, self.study.encoders)):
+    def load_matchers(self, whole_image: bool = True, kind: Any = None) -> dict[int, Head]:
+        """Return the matchers that this run's 03 stored. Those of a class of your own need it as `kind`."""
+        current, matchers = provenance.recipe(self.study.profile, self.study.encoders), {}
+        for seed in self.settings.seeds:
+            if not (path := self._path(self._matcher_name(whole_image, seed))).exists():
+                raise no_matcher(self.study.profile.name)
+            matchers[seed], header = load_head(path, kind)
+            other_data = "data" in (made_with := header["made_with"]) and made_with["data"] != self._training_data
+            if changed := provenance.changed(made_with, current) + ["data"] * other_data:
                 raise StudyError(f"The matcher was trained with other {', '.join(changed)}. Run {MATCHING} again.")
         return matchers
 
+    @cached_property
+    def _training_data(self) -> list[str]:
+        data = replace(self.study.data, read={})  # Or they would be listed among the splits that a table read.
+        return [data.captions(split).digest() for split in ("train", "val") if data.can_fill("captions")]
+
+    def _path(self, name: str) -> Path:
+        return self.study.out / "models" / f"{name}.safetensors"
+
     def _matcher_name(self, whole_image: bool, seed: int) -> str:
         name = "matcher" if whole_image else "matcher_without_whole_image"
-        return name if seed == self.study.profile.cosmos.seeds[0] else f"{name}_seed{seed}"
+        return name if seed == self.settings.seeds[0] else f"{name}_seed{seed}"
 
     def similarity(self, pairs: Split) -> np.ndarray:
         """Return our own similarity of each pair's raw captions (Eq. 3)."""
@@ -90,9 +101,8 @@ class CosmosLab:
         outcomes = [self.match_test(by_seed, inputs)]
         if pairs := self._caption_tests[1]:
             # A model trained on the whole image needs its grid to say where it looks.
-            corpus = (replace(inputs, regions="grid") if inputs.regions == "image" else inputs).encode(
-                as_captions(pairs)
-            )
+            seen = replace(inputs, regions="grid") if inputs.regions == "image" else inputs
+            corpus = seen.encode(as_captions(pairs))
             for seed, head in by_seed.items():
                 rule = rule_outcomes(pairs, self.similarity(pairs), ground_pairs(head, corpus).iou)
                 outcomes.append(rule.assign(seed=seed, context_accuracy=rule.accuracy))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from photocontext.core.errors import StudyError
@@ -9,8 +10,8 @@ from photocontext.core.folders import BUNDLED
 
 MATCHING = "03_image_text_matching"
 
-BOXES = ("detector", "regions", "sentences")
-CAPTIONER = ("images", "word_pieces")
+BOXES = ("detector", "regions", "sentences", "tagger")
+CAPTIONER = ("images", "word_pieces", "tagger")
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class Notebook:
     requires: tuple[str, ...] = ()
     uses: tuple[str, ...] = ()
     experiments: tuple[tuple[str, str], ...] = ()  # Roles of which any one will do, each with the table that needs it.
-    weights: tuple[str, ...] = ()  # The encoders that it runs, by their jobs.
+    weights: tuple[str, ...] = ()  # The encoders that it runs, by their jobs. Its tables depend on just these.
 
     def possible(self, can_fill: Callable[[str], bool]) -> "Notebook | None":
         """Return the notebook less the tables whose data are absent, or None if it cannot run."""
@@ -49,70 +50,44 @@ class Notebook:
         return tables + [out / "models" / (model if "." in model else f"{model}.safetensors") for model in self.models]
 
 
+_cosmos = partial(Notebook, requires=("captions",), uses=("pairs",))
+_detection = partial(Notebook, requires=("captions", "pairs"), needs_matcher=True)
+_posts = partial(Notebook, requires=("posts",), uses=("sample",))
+_CHECKER = ("images", "patches", "subjects", "topics", "joint", "entailment", "small_entailment", "large_entailment")
+
 NOTEBOOKS = (
     Notebook("00_overview"),
-    Notebook("01_captioned_photos", ("cosmos_table1", "cosmos_table6"), requires=("captions",), uses=("pairs",)),
-    Notebook(
-        "02_objects_and_sentences",
-        ("cosmos_boxes",),
-        weights=(*BOXES, "similarity"),
-        requires=("captions",),
-        uses=("pairs",),
-    ),
-    Notebook(
-        MATCHING,
-        ("cosmos_matching", "cosmos_training"),
-        ("matcher",),
-        weights=BOXES,
-        requires=("captions",),
-        uses=("pairs",),
-    ),
+    _cosmos("01_captioned_photos", ("cosmos_table1", "cosmos_table6"), weights=("tagger",)),
+    _cosmos("02_objects_and_sentences", ("cosmos_boxes",), weights=(*BOXES, "similarity")),
+    _cosmos(MATCHING, ("cosmos_matching", "cosmos_training"), ("matcher",), weights=BOXES),
     Notebook(
         "04_visual_grounding",
         ("cosmos_table2", "cosmos_table8", "cosmos_table9", "cosmos_grounding", "cosmos_diagnosis"),
         ("grounder",),
-        weights=(*BOXES, "resnet18", "resnet50", "patches", "words"),
+        weights=(*BOXES, "resnet18", "resnet50", "patches", "words", "subjects"),
         needs_matcher=True,
         requires=("captions", "phrases"),
         uses=("transfer",),
     ),
-    Notebook(
-        "05_out_of_context",
-        ("cosmos_detection",),
-        weights=(*BOXES, "similarity"),
-        needs_matcher=True,
-        requires=("captions", "pairs"),
-    ),
-    Notebook(
+    _detection("05_out_of_context", ("cosmos_detection",), weights=(*BOXES, "similarity")),
+    _cosmos(
         "06_cosmos_ablations",
         ("cosmos_table3", "cosmos_table4", "cosmos_table5", "cosmos_table7"),
         weights=(*BOXES, "similarity", "words", "subwords"),
-        requires=("captions",),
-        uses=("pairs",),
     ),
-    Notebook(
+    _detection(
         "07_benchmark_audit",
         ("cosmos_audit", "cosmos_best"),
         ("checker.json",),
-        needs_matcher=True,
         requires=("captions", "pairs", "descriptions"),
-        weights=(
-            *BOXES,
-            "similarity",
-            "images",
-            "patches",
-            "joint",
-            "entailment",
-            "small_entailment",
-            "large_entailment",
-        ),
+        weights=(*BOXES, "similarity", *_CHECKER),
     ),
-    Notebook("08_posts_and_paragraphs", ("captioning_splits",), requires=("posts",), uses=("sample",)),
+    _posts("08_posts_and_paragraphs", ("captioning_splits",), weights=("tagger",)),
     Notebook(
         "09_contextual_captioner",
         ("captioning_table5", "captioning_training"),
-        weights=CAPTIONER,
         uses=("sample",),
+        weights=CAPTIONER,
         experiments=(("posts", "captioning_table5"), ("descriptions", "")),
     ),
     Notebook(

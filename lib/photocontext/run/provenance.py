@@ -11,30 +11,45 @@ from typing import Any
 from photocontext import __version__
 from photocontext.captioning import model as captioner
 from photocontext.core import training
+from photocontext.core.code import code_digest
 from photocontext.core.devices import device
 from photocontext.core.folders import BUNDLED, INSTALLED
 from photocontext.core.profiles import Profile
 from photocontext.encoders import features
 from photocontext.encoders.standard import Encoders
+from photocontext.run.plan import MATCHING, NOTEBOOKS
 
-# Encoders and stages that only the captioning tables depend on, and those that all tables do.
-CAPTIONING = {"images", "word_pieces", "captioner"}
-SHARED = {"tagger", "words", "entities", "training"}
+# The stages of each encoder whose job is not also its one stage's name.
+STAGES = dict.fromkeys(["regions", "resnet18", "resnet50"], ("regions", "grids")) | {"detector": ("detections",)}
+STAGES |= dict.fromkeys(["small_entailment", "large_entailment"], ("entailment",)) | {"subwords": ("words",)}
+STAGES |= {"tagger": ("entities",), "joint": ("joint_photos", "joint_texts"), "word_pieces": ("captioner",)}
 
 
 def recipe(profile: Profile, encoders: Encoders, table: str = "cosmos") -> dict[str, Any]:
-    """Return a table's settings, encoders and stage versions. It is stale when one that it names has changed."""
-    captioning = table.startswith("captioning")
+    """Return the settings, encoders and stage versions that a table depends on, by default those of the matcher."""
+    notebooks = [each for each in NOTEBOOKS if table in each.tables or (table, each.name) == ("cosmos", MATCHING)]
+    jobs = dict.fromkeys(job for each in notebooks or NOTEBOOKS for job in each.weights)
     versions = features.VERSIONS | {"training": training.VERSION, "captioner": captioner.VERSION}
-    parts = {"settings": asdict(profile.captioning if captioning else profile.cosmos)}
-    for part, every in (("encoders", asdict(encoders)), ("stage_versions", versions)):
-        parts[part] = {name: v for name, v in every.items() if name in SHARED or (name in CAPTIONING) == captioning}
+    stages = [stage for job in jobs for stage in STAGES.get(job, (job,))]
+    parts = {
+        "settings": asdict(profile.captioning if table.startswith("captioning") else profile.cosmos),
+        "encoders": {job: _described(getattr(encoders, job), getattr(Encoders(), job), profile) for job in jobs},
+        "stage_versions": {stage: versions[stage] for stage in [*stages, "training"]},
+    }
     return dict(json.loads(json.dumps(parts)))  # As it will read back: tuples become lists.
 
 
+def _described(encoder: Any, stand_in: Any, profile: Profile) -> Any:
+    """Describe the profile's own kinds of encoder by their fields. Any other has no version, so its code must do."""
+    kind = type(encoder)
+    if kind is type(stand_in) or (profile.name == "paper" and kind.__module__.startswith("photocontext.")):
+        return encoder and asdict(encoder)
+    return {"class": kind.__qualname__, "code": code_digest(encoder)}
+
+
 def changed(stored: dict[str, Any], current: dict[str, Any]) -> list[str]:
-    """Return the names in a stored recipe whose values are no longer current."""
-    return [name for part in current for name, value in stored[part].items() if current[part].get(name) != value]
+    """Return the names in the current recipe that a stored one lacks, or has another value for."""
+    return [name for part in current for name, value in current[part].items() if stored[part].get(name, ...) != value]
 
 
 def commit() -> str | None:

@@ -1,25 +1,31 @@
-"""Runs copies of the notebooks through papermill, one process each."""
+"""Runs the notebooks: copies through papermill, one process each, or their bare code to fill the cache."""
 
+import contextlib
+import io
 import logging
 import os
-import shutil
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
+from importlib.metadata import distributions
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
 
+import nbformat
 import papermill
 from nbclient.exceptions import DeadKernelError
 
 from photocontext.core import processes
 from photocontext.core.errors import StudyError
-from photocontext.core.files import atomic, file_digest, fingerprint
+from photocontext.core.files import file_digest, fingerprint, write_file
 from photocontext.core.folders import PACKAGE, recorded_results, workspace
 from photocontext.core.processes import KEPT_BYTES
+from photocontext.core.profiles import SETTINGS_FILE
 from photocontext.core.results import load_tables
 from photocontext.datasets.catalogue import SOURCES
 from photocontext.report.run_page import write_run_page
-from photocontext.run import settings
-from photocontext.run.plan import Notebook, find_notebooks, no_matcher
+from photocontext.run.plan import MATCHING, Notebook, find_notebooks, no_matcher
 from photocontext.run.study import Study
 
 KERNEL_ENVIRONMENT = {
@@ -45,16 +51,14 @@ def run(study: Study, names: Sequence[str] = (), record: bool = False, say: Call
         if notebook.needs_matcher and not (study.out / "models" / "matcher.safetensors").exists():
             raise no_matcher(study.profile.name)
         done = study.out / "finished" / notebook.name
-        stamp = fingerprint(state, file_digest(notebook.path))
-        kept = notebook.tables and all(path.exists() for path in [done, *notebook.outputs(study.out)])
-        if not names and kept and done.read_text() == stamp:
+        stamp = partial(_stamp, state, notebook, study.out)
+        if not names and notebook.tables and done.exists() and done.read_bytes() == stamp():
             say(f"{notebook.name}: already finished")
         else:
             say(f"{notebook.name} ...")
             done.unlink(missing_ok=True)
             say(f"{notebook.name}: {execute(notebook, study):.0f} s")
-            with atomic(done) as scratch:
-                scratch.write_text(stamp)
+            write_file(done, stamp())
         if record and not lacking[notebook.name]:  # A partial table must not replace a whole one.
             _record(notebook, study)
 
@@ -75,8 +79,7 @@ def ready_to_run(study: Study, notebooks: Sequence[Notebook], say: Callable[[str
     if (advice := _advice(study, notebooks)) and not any(each.roles or each.tables for each in runnable):
         raise StudyError("\n".join(advice))
     if jobs := [job for each in runnable for job in each.weights]:
-        from photocontext.encoders.published import absent_vectors, fetch_weights
-        from photocontext.encoders.standard import Encoders
+        from photocontext.encoders.standard import Encoders, absent_vectors, fetch_weights
 
         is_paper = study.profile.name == "paper"
         try:
@@ -84,7 +87,7 @@ def ready_to_run(study: Study, notebooks: Sequence[Notebook], say: Callable[[str
             if "joint" in jobs:  # Our own detector keeps the stand-ins under every profile.
                 fetch_weights(Encoders(), ["detector", "sentences", "similarity"])
         except StudyError as error:
-            local = f'\nOr give a local copy, or "stand-in", under [weights] in {study.data.root / settings.FILE}.'
+            local = f'\nOr give a local copy, or "stand-in", under [weights] in {study.data.root / SETTINGS_FILE}.'
             raise StudyError(f"{error}{local * is_paper}") from None
         for line in absent_vectors(study.encoders, jobs) if is_paper else ():
             say(line)
@@ -135,11 +138,19 @@ def _absent(study: Study, roles: Sequence[str]) -> list[str]:
 
 
 def _state(study: Study) -> str:
-    """Return a hash that changes with the package's code, the profile, the cache's place or any data file."""
+    """Return a hash of what all notebooks depend on: code, libraries, the profile, the cache's place, data, weights."""
     code = [file_digest(path) for path in sorted(PACKAGE.rglob("*.py"))]
+    libraries = sorted(f"{each.name} {each.version}" for each in distributions())
     files = sorted(folder / name for folder, _, names in study.data.root.walk(follow_symlinks=True) for name in names)
     data = [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in files if path.exists()]
-    return fingerprint(code, study.profile.name, str(study.cache), data)
+    weights = repr(study.encoders) if study.profile.name == "paper" else None  # They may lie anywhere.
+    return fingerprint(code, libraries, study.profile.name, str(study.cache), data, weights)
+
+
+def _stamp(state: str, notebook: Notebook, out: Path) -> bytes:
+    """Return a hash of all that a notebook read and wrote, so that results changed by hand do not pass for its own."""
+    files = [notebook.path, *notebook.outputs(out), *sorted(out.glob("models/matcher*")) * notebook.needs_matcher]
+    return fingerprint(state, [path.exists() and file_digest(path) for path in files]).encode()
 
 
 def _record(notebook: Notebook, study: Study) -> None:
@@ -149,5 +160,35 @@ def _record(notebook: Notebook, study: Study) -> None:
         if is_model and study.profile.name != "laptop":
             continue
         folder = "models" if is_model else Path("results", study.profile.name)
-        with atomic(workspace() / "data" / folder / path.name) as scratch:
-            shutil.copyfile(path, scratch)
+        write_file(workspace() / "data" / folder / path.name, path.read_bytes())
+
+
+def prepare(study: Study, names: Sequence[str] = (), say: Callable[[str], None] = print) -> None:
+    """Run the notebooks' code in every process, and keep only what it puts into the cache.
+
+    The notebooks alone say which models a run needs, so nothing here can fall out of step with them. The cache
+    and the fit loop divide the work.
+    """
+    import matplotlib
+
+    matplotlib.use("agg")
+    chosen = find_notebooks(names)
+    if any(each.needs_matcher for each in chosen):
+        chosen = find_notebooks([MATCHING, *(each.name for each in chosen)])
+    if processes.rank():
+        say = str  # type: ignore[assignment]  # One process speaks for all.
+    with TemporaryDirectory() as out:
+        for notebook in ready_to_run(study, [each for each in chosen if each.weights], say):
+            say(f"{notebook.name} ...")
+            _run_cells(notebook, study.parameters | {"out": out})
+    say(f"The cache in {study.cache} is ready for `photocontext run`.")
+
+
+def _run_cells(notebook: Notebook, parameters: dict[str, Any]) -> None:
+    import matplotlib.pyplot as plt
+
+    for cell in nbformat.read(notebook.path, 4).cells:
+        if cell.cell_type == "code" and "parameters" not in cell.metadata.get("tags", []):
+            with contextlib.redirect_stdout(io.StringIO()):
+                exec(compile(cell.source, notebook.name, "exec"), parameters)
+            plt.close("all")

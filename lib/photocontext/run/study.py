@@ -1,10 +1,11 @@
-"""What every notebook starts from: a profile, its folders, its data and its encoders."""
+"""What every notebook starts from: a profile with its settings, its folders, its data and its encoders."""
 
 import time
-from dataclasses import replace
+import tomllib
+from dataclasses import dataclass, field, fields, is_dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -13,18 +14,27 @@ from photocontext.core.errors import StudyError
 from photocontext.core.files import atomic
 from photocontext.core.folders import default_cache, recorded_results, workspace
 from photocontext.core.processes import show_progress
-from photocontext.core.profiles import find_profile
+from photocontext.core.profiles import SETTINGS_FILE, CaptioningSettings, CosmosSettings, PaperModels, find_profile
 from photocontext.core.results import Table, load_table
 from photocontext.core.statistics import tidy
+from photocontext.datasets.rows import read_text
 from photocontext.datasets.selection import Datasets
 from photocontext.report.tables import Comparison, side_by_side
-from photocontext.run.settings import Settings, read_settings
 
 if TYPE_CHECKING:  # These import torch, which the notebooks that only read results do without.
     from photocontext.encoders.features import Features
     from photocontext.encoders.standard import Encoders
 
 type Folder = str | Path | None
+
+
+def settings_of(paper: str) -> Any:
+    """Return a lab's `settings`. They live in its study, so that those trained with are those recorded."""
+
+    def change(lab: Any, settings: Any) -> None:
+        lab.study.profile = replace(lab.study.profile, **{paper: settings})
+
+    return property(lambda lab: getattr(lab.study.profile, paper), change)
 
 
 class Study:
@@ -54,9 +64,8 @@ class Study:
 
     @cached_property
     def encoders(self) -> "Encoders":
-        """The frozen models: the papers' own for `paper`, and otherwise the stand-ins."""
-        from photocontext.encoders.published import papers_encoders
-        from photocontext.encoders.standard import Encoders, demo_encoders
+        """The frozen models: the papers' own for `paper`, and otherwise the stand-ins. Set it to use others."""
+        from photocontext.encoders.standard import Encoders, demo_encoders, papers_encoders
 
         if self._settings:
             return papers_encoders(self._settings.weights, self._data_folder)
@@ -79,11 +88,13 @@ class Study:
         self, name: str, *parts: pd.DataFrame, outcomes: pd.DataFrame | None = None, note: str = "", label: str = ""
     ) -> Table:
         """Store a result table in the run's folder, and the per-row outcomes behind it. A note adds to its label."""
+        from photocontext.encoders.features import VERSIONS
         from photocontext.run import provenance
 
         label = label or (self.captioning_label if name.startswith("captioning") else self.label)
-        about = {"profile": self.profile.name, "label": label, **provenance.recipe(self.profile, self.encoders, name)}
-        about |= {"label": f"{label} {note}"} if note else {}
+        about: dict[str, Any] = {"profile": self.profile.name, "label": f"{label} {note}".strip()}
+        about |= provenance.recipe(self.profile, self.encoders, name)
+        about["stage_versions"] |= {stage: VERSIONS[stage] for stage in sorted(self.features.used)}
         about["data"] = {split.name: split.digest() for split in self.data.read.values()}
         about |= provenance.origin() | {"seconds": round(time.monotonic() - self._started)}
         table = Table(name, tidy(pd.concat([tidy(part) for part in parts])), about)
@@ -100,21 +111,21 @@ class Study:
     @property
     def label(self) -> str:
         """The words that go wherever this run's COSMOS numbers do."""
-        data = {"demo": "Demo data: no evidence about the paper.", "laptop": "Trained on Flickr8k, not on news."}
-        return self._labelled(data, "detector", "sentences", "similarity", "words", "subwords")
+        jobs = "detector", "sentences", "similarity", "words", "subwords"
+        return self._labelled("Trained on Flickr8k, not on news.", *jobs)
 
     @property
     def captioning_label(self) -> str:
         """The words that go wherever this run's captioning numbers do."""
-        data = {"demo": "Demo data: no evidence about the paper.", "laptop": "Small models, one seed."}
-        return self._labelled(data, "images", "words")
+        return self._labelled("Small models, one seed.", "images", "words")
 
-    def _labelled(self, data: dict[str, str], *jobs: str) -> str:
+    def _labelled(self, on_laptop: str, *jobs: str) -> str:
         from photocontext.encoders.standard import STAND_INS, Encoders
 
         used = [STAND_INS[job] for job in jobs if getattr(self.encoders, job) == getattr(Encoders(), job)]
         models = f"Stand-in models: {', '.join(used)}." if used else ""
         changed = "Run with a settings.toml." * (self._settings not in (None, Settings()))
+        data = {"demo": "Demo data: no evidence about the paper.", "laptop": on_laptop}
         return " ".join(filter(None, [data.get(self.profile.name), changed, models]))
 
     def recorded(self, name: str) -> Table | None:
@@ -131,3 +142,50 @@ class Study:
         """Return paper, recorded and this run side by side: the variants, or with `paired` their differences."""
         tables = {"recorded": self.recorded(name), "this run": load_table(self.out / "results", name)}
         return side_by_side(name, metric, tables, dataset, paired)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The file's three tables. The defaults are the papers'."""
+
+    weights: PaperModels = field(default_factory=PaperModels)
+    cosmos: CosmosSettings = field(default_factory=CosmosSettings)
+    captioning: CaptioningSettings = field(default_factory=CaptioningSettings)
+
+
+def read_settings(folder: Path) -> Settings:
+    """Return the defaults, changed by the folder's file if it has one."""
+    path = folder / SETTINGS_FILE
+    try:
+        return _changed(Settings(), tomllib.loads(read_text(path)) if path.exists() else {}, f"{path}: ")
+    except tomllib.TOMLDecodeError as error:
+        raise StudyError(f"{path} is not valid TOML: {error}. Put paths in 'single quotes'.") from None
+
+
+def _changed(defaults: Any, changes: Any, where: str) -> Any:
+    names, values = [each.name for each in fields(defaults)], {}
+    for name, value in changes.items():
+        if name not in names:
+            raise StudyError(f"{where}{name} is not a setting. Choose from {', '.join(names)}.")
+        default = getattr(defaults, name)
+        if wanted := _misfit(name, value, default):
+            raise StudyError(f"{where}{name} is {value!r}, but must be {wanted}.")
+        if is_dataclass(default):
+            value = _changed(default, value, f"{where}{name}.")
+        values[name] = tuple(value) if isinstance(value, list) else value
+    return replace(defaults, **values)
+
+
+def _misfit(name: str, value: Any, default: Any) -> str:
+    """Return what a value should have been, or nothing if it will do."""
+    if is_dataclass(default):
+        return "" if isinstance(value, dict) else "a table"
+    if isinstance(default, str):
+        return "" if isinstance(value, str) else "text in quotes"
+    if isinstance(default, tuple):
+        whole = isinstance(value, list) and value and all(type(each) is int and each >= 0 for each in value)
+        return "" if whole else "a list of whole numbers, such as [0, 1]"
+    if isinstance(default, float):
+        return "" if type(value) in (int, float) and value > 0 else "a number above 0"
+    least = 0 if name in {"augmented_views", "min_count"} else 1
+    return "" if type(value) is int and value >= least else f"a whole number, {least} or more"

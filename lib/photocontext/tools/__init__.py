@@ -1,1 +1,6 @@
 """`check` and `ground`: the shipped models, on a user's own photos and texts."""
+
+import lazy_loader
+
+_FACE = {"answers": ["Answer", "caveat"], "shipped": ["MODELS", "load_head"]}
+__getattr__, __dir__, __all__ = lazy_loader.attach(__name__, submod_attrs=_FACE)

@@ -1,127 +1,139 @@
-"""`check` and `ground`: the shipped heads, on the user's own photos and texts."""
+"""Trained heads on disk, and the shipped ones at work on a user's own photos and texts."""
 
+import json
 from collections.abc import Callable, Iterator, Sequence
-from itertools import batched
+from dataclasses import replace
+from itertools import batched, repeat
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import load_file, save
 
 from photocontext.checker.evidence import Evidence, unordered
 from photocontext.checker.model import Checker
 from photocontext.core.boxes import to_pixels
 from photocontext.core.cache import Cache
+from photocontext.core.devices import device
+from photocontext.core.errors import StudyError
+from photocontext.core.files import stored_json, write_file
 from photocontext.core.folders import BUNDLED
 from photocontext.cosmos.detection import THRESHOLD, ground_pairs, out_of_context
-from photocontext.cosmos.heads import locate
+from photocontext.cosmos.heads import Head, locate
 from photocontext.cosmos.inputs import Inputs
+from photocontext.cosmos.matching import Matcher
 from photocontext.datasets.cosmos import as_captions
 from photocontext.datasets.rows import Split
 from photocontext.encoders.detector import Detector
 from photocontext.encoders.features import Features
 from photocontext.encoders.standard import Encoders
 from photocontext.grounder.cues import CueInputs
-from photocontext.tools.head_files import load_head
-from photocontext.tools.reasons import best_reasons, region_in_words
+from photocontext.grounder.model import Grounder
+from photocontext.tools.answers import best_reasons, find_method, rule_reasons
 from photocontext.tools.requests import Request
 
 MODELS = BUNDLED / "data" / "models"
 ROWS_AT_ONCE = 64
-# A user's few photos can afford more pixels than the study's thousands. `best` reads only the detector's boxes,
-# classes and confidences, so it needs no retraining for this.
+# A user's few photos can afford more pixels than the study's thousands. The grounder reads only the detector's
+# boxes, classes and confidences, so it needs no retraining for this.
 GROUND_DETECTOR = Detector(size=448)
+ENCODERS = Encoders()  # Each loads its weights on first use, and keeps them for the next call.
 
 type Answer = dict[str, Any]
 
 
-def _in_order(
-    requests: Sequence[Request], answer: Callable[[Features, Sequence[Request]], list[Answer]]
-) -> Iterator[Answer]:
-    """Yield an answer or an error for each request. Nothing about the user's photos is kept afterwards."""
-    for chunk in batched(requests, ROWS_AT_ONCE):
-        usable = [request for request in chunk if not request.error]
-        with TemporaryDirectory() as scratch:
-            answers = iter(answer(Features(Cache(Path(scratch))), usable) if usable else [])
-        yield from ({"error": request.error} if request.error else next(answers) for request in chunk)
+def check(requests: Sequence[Request], method: str = "auto") -> Iterator[Answer]:
+    """Judge each photo and its two captions, by the paper's rule or with our checker."""
+    method = find_method(method)
 
+    def answer(features: Features, rows: pd.DataFrame) -> Iterator[Answer]:
+        for row in (_by_checker if method == "best" else _by_rule)(features, rows).itertuples():
+            size, measures = rows["size"][row.Index], {"iou": _rounded(row.iou), "similarity": _rounded(row.similarity)}
+            verdict = {"out_of_context": bool(row.out_of_context), "score": _rounded(row.score), "method": method}
+            boxes = {"box1": to_pixels(row.box1, *size), "box2": to_pixels(row.box2, *size)}
+            yield verdict | {"reasons": row.reasons} | measures | boxes
 
-def _as_pairs(chunk: Sequence[Request]) -> pd.DataFrame:
-    rows = [(each.photo, None, *each.texts) for each in chunk]
-    return pd.DataFrame(rows, columns=["photo", "boxes", "caption1", "caption2"])
-
-
-def check(requests: Sequence[Request], method: str = "cosmos") -> Iterator[Answer]:
-    """Judge each photo and its two captions, by the paper's rule or with "best"."""
-    return _check_best(requests) if method == "best" else _check_cosmos(requests)
-
-
-def _check_best(requests: Sequence[Request]) -> Iterator[Answer]:
-    grounder, encoders = load_head(MODELS / "grounder.safetensors")[0], Encoders()
-    checker = Checker.load(MODELS / "checker.json")
-
-    def answer(features: Features, chunk: Sequence[Request]) -> list[Answer]:
-        evidence, rows = Evidence(features, grounder, encoders), _as_pairs(chunk)
-        pairs = unordered(rows)
-        found = checker.judge(evidence, rows)
-        found = found.assign(similarity=evidence.similarity(pairs), names=list(evidence.names(pairs)))
-        chances, answers = np.exp(evidence.relations(encoders.entailment, pairs)), []
-        for row, request in zip(found.itertuples(), chunk, strict=True):
-            reasons = best_reasons(row, checker.min_overlap, chances[:, row.Index], evidence.named(request.texts))
-            answers.append(_answer(row, request.size, "best", row.score, reasons))
-        return answers
-
-    return _in_order(requests, answer)
-
-
-def _check_cosmos(requests: Sequence[Request]) -> Iterator[Answer]:
-    head, encoders = load_head(MODELS / "matcher.safetensors")[0], Encoders()
-
-    def answer(features: Features, chunk: Sequence[Request]) -> list[Answer]:
-        rows = _as_pairs(chunk)
-        found = ground_pairs(head, Inputs(features, encoders).encode(as_captions(Split("your pairs", rows))))
-        found["similarity"] = features.similarity(encoders.similarity, rows.caption1, rows.caption2)
-        found["out_of_context"] = out_of_context(found.iou, found.similarity)
-        return [_verdict(row, request.size) for row, request in zip(found.itertuples(), chunk, strict=True)]
-
-    return _in_order(requests, answer)
-
-
-def _verdict(row: Any, size: tuple[int, int]) -> Answer:
-    overlap, similarity = float(row.iou), float(row.similarity)
-    where = "the same region" if overlap > THRESHOLD else "different regions"
-    meaning = "different things" if similarity < THRESHOLD else "much the same"
-    regions = " and ".join(dict.fromkeys(map(region_in_words, (row.box1, row.box2))))
-    reasons = [
-        f"The captions point to {where} (IoU {overlap:.2f}): {regions}.",
-        f"They say {meaning} (similarity {similarity:.2f}).",
-    ]
-    # The score is above 0.5 just when both of the rule's tests pass.
-    return _answer(row, size, "cosmos", min(overlap, 1 - similarity), reasons)
-
-
-def _answer(row: Any, size: tuple[int, int], method: str, score: float, reasons: list[str]) -> Answer:
-    return {
-        "out_of_context": bool(row.out_of_context),
-        "score": round(float(score), 4),
-        "method": method,
-        "reasons": reasons,
-        "iou": round(float(row.iou), 4),
-        "similarity": round(float(row.similarity), 4),
-        "box1": to_pixels(row.box1, *size),
-        "box2": to_pixels(row.box2, *size),
-    }
+    return _in_order(requests, ["caption1", "caption2"], answer)
 
 
 def ground(requests: Sequence[Request]) -> Iterator[Answer]:
-    """Find the box that each phrase means, with `best`."""
-    head, encoders = load_head(MODELS / "grounder.safetensors")[0], Encoders(detector=GROUND_DETECTOR)
+    """Find the box that each phrase means, with our grounder."""
 
-    def answer(features: Features, chunk: Sequence[Request]) -> list[Answer]:
-        rows = pd.DataFrame([(each.photo, *each.texts) for each in chunk], columns=["photo", "text"])
-        scores, boxes = locate(head, CueInputs(features, encoders).encode(Split("your phrases", rows)))
-        found = zip(chunk, scores, boxes, strict=True)
-        return [{"box": to_pixels(box, *each.size), "score": round(float(score), 4)} for each, score, box in found]
+    def answer(features: Features, rows: pd.DataFrame) -> Iterator[Answer]:
+        corpus = CueInputs(features, replace(ENCODERS, detector=GROUND_DETECTOR)).encode(Split("your phrases", rows))
+        for size, score, box in zip(rows["size"], *locate(_head("grounder"), corpus), strict=True):
+            yield {"box": to_pixels(box, *size), "score": _rounded(score)}
 
-    return _in_order(requests, answer)
+    return _in_order(requests, ["text"], answer)
+
+
+def _in_order(
+    requests: Sequence[Request], texts: list[str], answer: Callable[[Features, pd.DataFrame], Iterator[Answer]]
+) -> Iterator[Answer]:
+    """Yield an answer or an error for each request. Nothing about the user's photos is kept afterwards."""
+    for chunk in batched(requests, ROWS_AT_ONCE):
+        usable = [(each.photo, each.size, None, *each.texts) for each in chunk if not each.error]
+        with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+            rows = pd.DataFrame(usable, columns=["photo", "size", "boxes", *texts])
+            answers = iter(list(answer(Features(Cache(Path(scratch))), rows)) if usable else [])
+        yield from ({"error": request.error} if request.error else next(answers) for request in chunk)
+
+
+def _by_checker(features: Features, rows: pd.DataFrame) -> pd.DataFrame:
+    checker, pairs = Checker.load(MODELS / "checker.json"), unordered(rows)
+    found = checker.judge(evidence := Evidence(features, _head("grounder"), ENCODERS), rows)
+    found = found.assign(similarity=evidence.similarity(pairs), names=list(evidence.names(pairs)))
+    chances = np.exp(evidence.relations(ENCODERS.entailment, pairs)).swapaxes(0, 1)
+    named = map(evidence.named, zip(rows.caption1, rows.caption2, strict=True))
+    reasons = map(best_reasons, found.itertuples(), repeat(checker.min_overlap), chances, named)
+    return found.assign(reasons=list(reasons))
+
+
+def _by_rule(features: Features, rows: pd.DataFrame) -> pd.DataFrame:
+    found = ground_pairs(_head("matcher"), Inputs(features, ENCODERS).encode(as_captions(Split("your pairs", rows))))
+    found["similarity"] = features.similarity(ENCODERS.similarity, rows.caption1, rows.caption2)
+    found["out_of_context"] = out_of_context(found.iou, found.similarity)
+    found["score"] = np.minimum(found.iou, 1 - found.similarity)  # Above 0.5 just when both of the rule's tests pass.
+    return found.assign(reasons=[rule_reasons(row, THRESHOLD) for row in found.itertuples()])
+
+
+def _head(name: str) -> Head:
+    return load_head(MODELS / f"{name}.safetensors")[0]
+
+
+def _rounded(number: float) -> float:
+    return round(float(number), 4)
+
+
+FORMAT_VERSION = 1
+KINDS = {"Matcher": Matcher, "Grounder": Grounder}
+
+
+def save_head(head: Head, path: Path, **about: Any) -> None:
+    """Write a head. The same weights and settings give the same bytes."""
+    kind = type(head).__name__ if type(head) in KINDS.values() else f"your {type(head).__name__}"
+    header = {"format_version": FORMAT_VERSION, "kind": kind, "settings": head.settings} | about
+    weights = {name: tensor.half().cpu().contiguous() for name, tensor in head.state_dict().items()}
+    write_file(path, save(weights, metadata={"photocontext": json.dumps(header)}))
+
+
+def _header(path: Path) -> str:
+    try:
+        with safe_open(path, "pt") as file:
+            return str(file.metadata()["photocontext"])
+    except SafetensorError as error:
+        raise ValueError(error) from None
+
+
+def load_head(path: Path, kind: Any = None) -> tuple[Head, dict[str, Any]]:
+    """Return a head, ready to use, and what its file says about it. A head of your own needs its class as `kind`."""
+    fault = "is not a trained head ({}). Restore it, or run its notebook again."
+    with stored_json(path, FORMAT_VERSION, fault, _header) as header:
+        if not (kind := kind or KINDS.get(header["kind"])):
+            raise StudyError(f"{path} holds {header['kind']}. Pass that class as `kind`, or run its notebook again.")
+        head = kind(**header["settings"])
+        head.load_state_dict(load_file(path))
+    return head.eval().to(device()), header

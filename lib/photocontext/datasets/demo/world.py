@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from photocontext.core.files import file_digest, fingerprint
-from photocontext.datasets.demo import collages, posts, stories
+from photocontext.core.code import code_digest
+from photocontext.datasets.demo import posts
 from photocontext.datasets.demo.collages import (
     SIDE_BY_SIDE,
     SIZE,
@@ -28,8 +28,7 @@ PHOTOS = {"train": 64, "val": 16, "test": 20}
 
 def demo_world(cache: Path) -> Path:
     """Return the demo's data folder, making it first if this code has not made it before."""
-    code = [file_digest(Path(str(file))) for file in (__file__, collages.__file__, stories.__file__, posts.__file__)]
-    root = cache / f"demo-world-{fingerprint(code)}"
+    root = cache / f"demo-world-{code_digest(write_world, posts.write_posts)}"
     if not root.exists():
         cache.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=cache) as scratch:
@@ -49,7 +48,8 @@ def write_world(root: Path, seed: int = 0, photos: Mapping[str, int] = PHOTOS) -
     coco: dict[str, list[dict[str, Any]]] = {"images": [], "annotations": []}
     refs: list[dict[str, Any]] = []
     for folder in (
-        *(f"cosmos/{name}" for name in ("annotations", *PHOTOS)),
+        "cosmos/annotations",
+        *map("cosmos/{}".format, PHOTOS),
         "refcoco/refcoco",
         "refcoco/images/train2014",
     ):
