@@ -119,7 +119,8 @@ def sensitivity(pairs: Split, similarity: np.ndarray, overlaps: Mapping[str, np.
         for (name, moved), predicted in said.items():
             outcomes = outcomes_of(pairs, predicted).rename(columns={"accuracy": f"accuracy_by_{moved}_threshold"})
             parts.append(outcomes.assign(variant=name, x=x))
-    return summarise(pd.concat(parts), ["accuracy_by_similarity_threshold", "accuracy_by_iou_threshold"])
+    metrics = ["accuracy_by_similarity_threshold", "accuracy_by_iou_threshold"]
+    return summarise(pd.concat(parts), metrics if overlaps else metrics[:1])
 
 
 def swap_outcomes(pairs: Split, methods: Mapping[str, Method]) -> pd.DataFrame:
