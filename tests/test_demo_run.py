@@ -5,8 +5,10 @@ import sys
 
 import pytest
 
+from photocontext import Study
 from photocontext.core.folders import workspace
-from photocontext.core.results import load_table
+from photocontext.core.results import load_table, load_tables
+from photocontext.run import recipe
 from photocontext.run.plan import NOTEBOOKS
 
 pytestmark = pytest.mark.after_demo
@@ -56,3 +58,9 @@ def test_a_runs_figures_include_its_pictures(tmp_path):
     command = [sys.executable, "-c", "from photocontext.cli import main; main()", "figures", "--from", RUN]
     subprocess.run([*command, "--out", tmp_path], check=True)
     assert {"grounded_pairs.png", "word_clouds.pdf", "cosmos_table4.tex"} <= {path.name for path in tmp_path.iterdir()}
+
+
+def test_the_plan_names_every_stage_that_a_table_used():
+    study = Study("demo")
+    for name, table in load_tables(RUN / "results").items():
+        assert table.about["stage_versions"] == recipe(study.profile, study.encoders, name)["stage_versions"], name

@@ -1,3 +1,5 @@
+import importlib
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -83,3 +85,43 @@ def test_a_table_goes_to_disk_and_back_and_a_later_format_is_refused(tmp_path):
     (tmp_path / "cosmos_detection.json").write_text('{"format_version": 99}')
     with pytest.raises(StudyError, match="Upgrade"):
         load_table(tmp_path, "cosmos_detection")
+
+
+def constant(value, variant, **columns):
+    return outcomes([value] * 4, variant, **columns)
+
+
+def gaps(*parts):
+    rows = differences(pd.concat(parts), [("a", "b")], ["accuracy"])
+    return list(rows[["x", "seed", "value"]].astype(float).fillna(-9).itertuples(index=False, name=None))
+
+
+def test_curves_are_compared_at_each_x_and_a_baseline_meets_them_all():
+    a = constant(1, "a", x=1), constant(0, "a", x=2)
+    assert gaps(*a, constant(0, "b", x=1), constant(1, "b", x=2), constant(1, "b", x=3)) == [(1, -9, 1), (2, -9, -1)]
+    assert gaps(*a, constant(1, "b")) == [(1, -9, 0), (2, -9, -1)]
+    assert gaps(a[0], constant(0, "b", x=0.5)) == [(-9, -9, 1)]
+    with pytest.raises(StudyError, match="share no x"):
+        gaps(*a, constant(1, "b", x=3))
+
+
+def test_seeds_are_paired_by_their_number():
+    a = [constant(value, "a", seed=seed) for seed, value in enumerate((1, 0.5, 0.25))]
+    assert gaps(*a[:2], constant(0.5, "b", seed=1), constant(0, "b", seed=2)) == [(-9, -9, 0), (-9, 1, 0)]
+    assert gaps(*a, constant(0, "b", seed=2), constant(0, "b", seed=0)) == [(-9, -9, 0.625), (-9, 0, 1), (-9, 2, 0.25)]
+    with pytest.raises(StudyError, match="share no seed"):
+        gaps(*a, constant(0, "b", seed=7))
+    with pytest.raises(StudyError, match="Every seed of a must be scored on the same photos"):
+        summarise(pd.concat([a[0], a[1][1:]]), ["accuracy"])
+
+
+@pytest.mark.filterwarnings("ignore:photocontext:DeprecationWarning")
+@pytest.mark.parametrize("module", ["photocontext.core", "photocontext.results"])
+def test_a_misspelt_name_is_refused(module):
+    module, both = importlib.import_module(module), pd.concat([constant(1, "a"), constant(0, "b")])
+    with pytest.raises(StudyError, match=r'no "B"\. Their variants are a, b'):
+        module.differences(both, [("a", "b"), ("a", "B")], ["accuracy"])
+    with pytest.raises(StudyError, match='no "acuracy"'):
+        module.differences(both, [("a", "b")], ["acuracy"])
+    with pytest.raises(StudyError, match='no "acuracy"'):
+        module.summarise(both, ["accuracy", "acuracy"])

@@ -1,11 +1,14 @@
 import subprocess
 import sys
+from dataclasses import replace
 
 import nbformat
+import pandas as pd
 import pytest
 from nbformat.v4 import new_code_cell, new_notebook
 
 from photocontext.core.errors import StudyError
+from photocontext.core.files import write_file
 from photocontext.core.folders import BUNDLED
 from photocontext.run import plan, runner
 from photocontext.run.plan import Notebook, find_notebooks
@@ -33,7 +36,7 @@ def run(tmp_path, monkeypatch):
     def run(code, parameters=PARAMETERS, **options):
         cells = [new_code_cell(parameters, id="a", metadata={"tags": ["parameters"]}), new_code_cell(code, id="b")]
         kernel = {"name": "python3", "language": "python", "display_name": "Python"}
-        nbformat.write(new_notebook(cells=cells, metadata={"kernelspec": kernel}), notebooks[0].path)
+        nbformat.write(new_notebook(cells=cells, metadata={"kernelspec": kernel}), plan.NOTEBOOKS[0].path)
         said = []
         runner.run(Study("laptop", tmp_path / "datasets", tmp_path / "out", tmp_path), say=said.append, **options)
         return "\n".join(said)
@@ -49,6 +52,25 @@ def test_a_run_records_says_what_it_left_out_and_resumes_until_the_data_change(r
     assert not nbformat.read(tmp_path / "notebooks/01_tiny.ipynb", 4).cells[1].execution_count
     assert "01_tiny: already finished" in run(WRITE)
     (tmp_path / "datasets" / "new").touch()
+    assert "already finished" not in run(WRITE)
+
+
+def test_results_changed_by_hand_are_neither_finished_nor_recorded(run, tmp_path):
+    run(WRITE)
+    (path := tmp_path / "out/results/table.csv").write_text(path.read_text().replace("laptop,v", "laptop,mine"))
+    assert "already finished" not in run(WRITE, record=True)
+    assert "laptop,v,m" in (tmp_path / "data/results/laptop/table.csv").read_text()
+
+
+def test_another_matcher_or_another_library_makes_a_notebook_run_again(run, tmp_path, monkeypatch):
+    monkeypatch.setattr(plan, "NOTEBOOKS", (replace(plan.NOTEBOOKS[0], needs_matcher=True), *plan.NOTEBOOKS[1:]))
+    Study("laptop", out=tmp_path / "out").keep("rows", pd.DataFrame())
+    for weights in ("old", "new"):
+        write_file(tmp_path / "out/models/matcher.safetensors", weights)
+        assert "already finished" not in run(WRITE)
+    assert "already finished" in run(WRITE)
+    write_file(tmp_path / "site/other-2.0.dist-info/METADATA", "Name: other\nVersion: 2.0\n")
+    monkeypatch.syspath_prepend(tmp_path / "site")
     assert "already finished" not in run(WRITE)
 
 
