@@ -4,6 +4,9 @@ import numpy as np
 import pytest
 
 from photocontext.core.cache import Cache
+from photocontext.core.profiles import CosmosSettings, Schedule
+from photocontext.cosmos import Matcher, heads
+from photocontext.datasets.demo.world import demo_world
 from photocontext.encoders.features import Features
 from photocontext.encoders.hub import LocalModel
 
@@ -48,12 +51,38 @@ def test_a_kill_loses_only_the_shard_in_progress(tmp_path):
     assert resumed.seen == [3, 4, 5]
 
 
-def test_a_truncated_shard_is_computed_again(tmp_path):
-    fetch(tmp_path, [1, 2], Counting())
+DAMAGES = {
+    "cut": lambda whole: whole[:-20],
+    "junk": lambda whole: b"junk",
+    "text": lambda whole: b"hello world\n",
+    "zeros in the middle": lambda whole: whole[: (third := len(whole) // 3)] + bytes(third) + whole[2 * third :],
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGES)
+def test_a_damaged_shard_is_computed_again(tmp_path, damage):
+    fetch(tmp_path, [1, 2000], Counting())
     shard = next(tmp_path.rglob("*.arrow"))
-    shard.write_bytes(shard.read_bytes()[:-20])
-    assert fetch(tmp_path, [1, 2], again := Counting())[1].sum() == 12
-    assert again.seen == [1, 2]
+    shard.write_bytes(DAMAGES[damage](shard.read_bytes()))
+    assert (fetch(tmp_path, [1, 2000], again := Counting())[1] == 2000).all()
+    assert again.seen == [1, 2000]
+
+
+@pytest.mark.parametrize("damage", DAMAGES)
+def test_a_damaged_checkpoint_is_trained_again(tmp_path, planted, damage):
+    def weights():
+        corpus, settings = planted(4, 0)[0], CosmosSettings((0,), Schedule(max_epochs=1))
+        return heads.train(Matcher, corpus, corpus, settings, tmp_path)[0].head.objects[2].weight
+
+    expected, (checkpoint,) = weights(), tmp_path.rglob("*.pt")
+    checkpoint.write_bytes(DAMAGES[damage](checkpoint.read_bytes()))
+    assert weights().equal(expected)
+
+
+def test_a_damaged_demo_world_is_made_again(tmp_path):
+    whole = (photo := demo_world(tmp_path) / "cosmos/train/0.jpg").read_bytes()
+    photo.write_bytes(whole[:100])
+    assert (demo_world(tmp_path) / "cosmos/train/0.jpg").read_bytes() == whole
 
 
 @dataclass(frozen=True)

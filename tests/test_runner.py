@@ -1,6 +1,12 @@
+import errno
+import os
+import signal
 import subprocess
 import sys
+import time
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 
 import nbformat
 import pandas as pd
@@ -88,6 +94,68 @@ def test_another_matcher_or_another_library_makes_a_notebook_run_again(run, tmp_
 def test_a_failing_notebook_fails_the_run(run, code, message):
     with pytest.raises(StudyError, match=message):
         run(code)
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize("name", ["report.html", "01_tiny.ipynb", "results/table.json", "models/matcher.safetensors"])
+def test_a_folder_that_no_run_made_is_refused_and_left_as_it_was(run, tmp_path, name):
+    write_file(tmp_path / "out" / name, "MINE")
+    with pytest.raises(StudyError, match="holds files that no run wrote"):
+        run(WRITE)
+    assert contents(tmp_path / "out") == {tmp_path / "out" / name: b"MINE"}
+
+
+@pytest.mark.parametrize("name", ["", "data", "data/results/demo", "notebooks"])
+def test_not_even_a_notebook_writes_among_the_studys_own_files(name):
+    with pytest.raises(StudyError, match="the study's own files"):
+        Study(out=BUNDLED / name)
+
+
+def test_damaged_results_and_notebooks_are_made_again_with_a_line_that_says_so(run, tmp_path):
+    run(WRITE)
+    for name, damage in {
+        "results/table.csv": "junk",
+        "results/table.json": "[]",
+        "01_tiny.ipynb": '{"cells": [',
+    }.items():
+        write_file(tmp_path / "out" / name, damage)
+        assert "01_tiny: what it wrote is damaged or changed, so it runs again" in run(WRITE)
+    assert "already finished" in run(WRITE)
+
+
+def test_a_notebook_that_fails_or_finds_no_room_leaves_the_earlier_results(run, tmp_path, monkeypatch):
+    run(WRITE)
+    before = contents(tmp_path / "out/results")
+    with pytest.raises(StudyError, match="ended without writing"):
+        run("pass")
+    assert contents(tmp_path / "out/results") == before
+
+    def fill_the_disk(notebook, path):
+        Path(path).write_text('{"cells": [')
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    before = contents(tmp_path / "out")
+    monkeypatch.setattr("papermill.execute.write_ipynb", fill_the_disk)
+    with pytest.raises(StudyError, match=r"no room left to write .*01_tiny\.ipynb"):
+        run("pass")
+    assert contents(tmp_path / "out") == before
+
+
+def test_ctrl_c_says_how_to_resume_and_leaves_no_torn_file(tmp_path):
+    command = [sys.executable, "-m", "photocontext", "run", "13", "--profile", "laptop", "--out", tmp_path]
+    hears = partial(signal.signal, signal.SIGINT, signal.default_int_handler)  # A job in the background would not.
+    with subprocess.Popen(
+        command, stdout=-1, stderr=-1, text=True, start_new_session=True, preexec_fn=hears
+    ) as process:
+        assert process.stdout.readline() == "13_figures_and_tables ...\n"
+        time.sleep(4)
+        os.killpg(process.pid, signal.SIGINT)
+        assert process.communicate(timeout=60)[1].strip() == "Stopped. Run the same command to resume."
+    assert process.returncode == 130
+    assert [path.name for path in tmp_path.iterdir()] == ["photocontext-run.json"]
 
 
 def test_a_misspelt_parameter_is_refused(run):

@@ -4,7 +4,7 @@ from torch import nn
 
 from photocontext.core.errors import StudyError
 from photocontext.core.profiles import Schedule
-from photocontext.core.training import fit
+from photocontext.core.training import LSTM, fit
 
 
 class Walker(nn.Module):
@@ -56,3 +56,10 @@ def test_a_resumed_run_equals_an_unbroken_one_and_a_finished_one_only_loads(tmp_
 def test_a_loss_that_is_not_a_number_stops_training(tmp_path):
     with pytest.raises(StudyError, match="diverged"):
         train(tmp_path / "c", Schedule(), val=float("nan"))
+
+
+def test_an_lstm_stays_in_full_precision_under_autocast():
+    lstm, inputs = LSTM(3, 3), torch.rand(2, 3).bfloat16()
+    with torch.autocast("cpu", torch.bfloat16):
+        states = lstm(inputs)[0]
+    assert states.equal(torch.nn.LSTM.forward(lstm, inputs.float())[0])

@@ -140,6 +140,11 @@ def main() -> None:
     show_progress()
     try:
         app()
+    except SystemExit as stop:
+        if stop.code == 130:  # How typer passes on a Ctrl-C.
+            resumes = sys.argv[1] in {"run", "prepare", "data"}
+            typer.echo("\nStopped." + " Run the same command to resume." * resumes, err=True)
+        raise
     except StudyError as error:
         sys.exit(str(error))
     except OSError as error:

@@ -26,7 +26,7 @@ def commands(scratch: Path) -> Iterator[Measured]:
         yield Measured(f"`photocontext {what}`", "", f"{taken:.2g} s", f"under {limit} s", taken < limit)
     times, stamps = [], []
     for _ in range(2):  # Naming a notebook makes it run again.
-        times += seconds(lambda: _command("run", 3, "--out", scratch, "--cache", scratch / "cache"), repeats=1)
+        times += seconds(lambda: _command("run", 3, "--out", scratch / "run", "--cache", scratch / "cache"), repeats=1)
         stamps.append({(path, path.stat().st_mtime_ns) for path in scratch.glob("cache/*/*") if path.is_file()})
     again, detail = len(stamps[1] - stamps[0]), f"{times[0]:.0f} s and {len(stamps[0])} files, then {times[1]:.0f} s"
     what = "A second `run 03` with nothing changed"

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from photocontext.captioning.examples import Batch
 from photocontext.captioning.pointer import TINY, Pointer
 from photocontext.core.profiles import Layers
+from photocontext.core.training import LSTM
 
 VERSION = 1  # Raise it when a change to the captioner, its inputs or its decoding changes a caption.
 END_SLOT, UNKNOWN_SLOT = 0, 1  # The first two outputs.
@@ -53,7 +54,7 @@ class BiLSTM(nn.Module):
 
     def __init__(self, width: int, hidden: int) -> None:
         super().__init__()
-        self.rightwards, self.leftwards = (nn.LSTM(width, hidden, batch_first=True) for _ in range(2))
+        self.rightwards, self.leftwards = (LSTM(width, hidden, batch_first=True) for _ in range(2))
 
     @staticmethod
     def mirror(is_word: Tensor) -> Tensor:
@@ -116,7 +117,7 @@ class Captioner(nn.Module):
             self.attention = Attention(context, layers.decoder, layers.attention)
         if design.copy:
             self.gate = Pointer(layers.decoder + context, 1)
-        self.decoder = nn.LSTM(width, layers.decoder, batch_first=True)
+        self.decoder = LSTM(width, layers.decoder, batch_first=True)
         self.dense = nn.Sequential(
             nn.Dropout(DROPOUT),
             nn.Linear(layers.decoder + context, layers.dense),

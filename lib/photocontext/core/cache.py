@@ -1,5 +1,7 @@
 """The cache of frozen encoders' outputs: keyed by content, written in shards, read memory-mapped."""
 
+import hashlib
+import io
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from photocontext.core import processes
-from photocontext.core.files import atomic, fingerprint
+from photocontext.core.files import file_digest, fingerprint, write_file
 
 log = logging.getLogger(__name__)
 
@@ -42,22 +44,17 @@ class Cache:
         folder = self.folder(stage, settings)
         stored: dict[str, np.ndarray] = {}
         for shard in processes.as_first_sees(sorted(folder.glob("*.arrow"))):
-            try:
-                stored |= _read_shard(shard)
-            except (pa.ArrowInvalid, OSError):
-                log.warning("The cache shard %s is damaged and will be computed again.", shard)
-                shard.unlink(missing_ok=True)
+            stored |= _read_shard(shard)
         missing = {key: item for key, item in zip(keys, items, strict=True) if key not in stored}
-        batches = batched(missing, shard_size or self.shard_size)
-        shards = [(folder / f"{fingerprint(batch)}.arrow", batch) for batch in batches]
+        shards = {fingerprint(batch): batch for batch in batched(missing, shard_size or self.shard_size)}
         processes.wait_for_all()  # Or a quick process could mend a shard that a slow one has yet to find damaged.
-        for number, (shard, batch) in list(enumerate(shards, 1))[processes.rank() :: processes.count()]:
-            if not shard.exists():  # Another run on this cache may have got there first.
-                _write_shard(shard, batch, compute([missing[key] for key in batch]))
+        for number, (name, batch) in list(enumerate(shards.items(), 1))[processes.rank() :: processes.count()]:
+            if not any(folder.glob(f"{name}.*.arrow")):  # Another run on this cache may have got there first.
+                _write_shard(folder / name, batch, compute([missing[key] for key in batch]))
             log.info("%s: shard %d of %d", stage, number, len(shards))
         processes.wait_for_all()
-        for shard, _ in shards:
-            stored |= _read_shard(shard)
+        for shard in sorted(folder.glob("*.arrow")) if shards else ():
+            stored |= _read_shard(shard) if shard.name.partition(".")[0] in shards else {}
         return [stored[key] for key in keys]
 
 
@@ -65,11 +62,17 @@ def _write_shard(path: Path, keys: Sequence[str], arrays: Sequence[np.ndarray]) 
     offsets = np.cumsum([0, *(array.size for array in arrays)])
     values = pa.LargeListArray.from_arrays(offsets, np.concatenate([array.ravel() for array in arrays]))
     batch = pa.record_batch({"key": list(keys), "width": [array.shape[1] for array in arrays], "values": values})
-    with atomic(path) as scratch, pa.ipc.new_file(str(scratch), batch.schema) as file:
+    with pa.ipc.new_file(held := io.BytesIO(), batch.schema) as file:
         file.write_batch(batch)
+    write_file(path.with_suffix(f".{hashlib.sha256(held.getbuffer()).hexdigest()[:20]}.arrow"), held.getvalue())
 
 
 def _read_shard(path: Path) -> dict[str, np.ndarray]:
+    """Return a shard's arrays, or none if its bytes are not those that its name promises."""
+    if not (path.exists() and path.name.endswith(f".{file_digest(path)}.arrow")):
+        log.warning("The cache shard %s is damaged and will be computed again.", path)
+        path.unlink(missing_ok=True)
+        return {}
     with pa.memory_map(str(path)) as file:
         batch = pa.ipc.open_file(file).get_batch(0)
     flat = np.split(batch["values"].values.to_numpy(), batch["values"].offsets.to_numpy()[1:-1])

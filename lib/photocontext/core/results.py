@@ -35,7 +35,7 @@ class Table:
     def save(self, folder: Path) -> None:
         """Write both files."""
         write_file(folder / f"{self.name}.csv", self.rows.to_csv(index=False, float_format="%.6g", lineterminator="\n"))
-        about = {"format_version": FORMAT_VERSION} | self.about
+        about = {"format_version": FORMAT_VERSION} | self.about | {"rows": len(self.rows)}
         write_file(folder / f"{self.name}.json", json.dumps(about, indent=1) + "\n")
 
 
@@ -46,7 +46,10 @@ def load_table(folder: Path, name: str) -> Table | None:
         return None
     fault = "or its .csv file is damaged ({}). Run its notebook again."
     with stored_json(path.with_suffix(".json"), FORMAT_VERSION, fault) as about:
-        return Table(name, tidy(pd.read_csv(path, usecols=COLUMNS)), about)
+        rows = tidy(pd.read_csv(path, usecols=COLUMNS))
+        if (stored := about.pop("rows", len(rows))) != len(rows):
+            raise ValueError(f"it has {len(rows)} rows of {stored}")
+        return Table(name, rows, about)
 
 
 def load_tables(folder: Path) -> dict[str, Table]:

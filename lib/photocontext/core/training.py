@@ -2,7 +2,7 @@
 
 import io
 import logging
-import pickle
+import zipfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import torch
 from accelerate import Accelerator
-from accelerate.utils import send_to_device
+from accelerate.utils import DistributedDataParallelKwargs, send_to_device
 from torch import nn
 
 from photocontext.core import processes
@@ -23,6 +23,15 @@ from photocontext.core.profiles import Schedule
 log = logging.getLogger(__name__)
 
 VERSION = 1  # Raise it when a change here, or in a head, changes what training gives: recorded results then go stale.
+
+
+class LSTM(nn.LSTM):
+    """An LSTM that stays out of mixed precision. Asked for bf16, cuDNN's would run in fp16 with no loss scaling."""
+
+    def forward(self, inputs: Any, state: Any = None) -> Any:
+        """Return the states and the last one, as torch's does."""
+        with torch.autocast(inputs.device.type, enabled=False):
+            return super().forward(inputs.to(self.all_weights[0][0].dtype), state)  # type: ignore[attr-defined]
 
 
 def fit(
@@ -40,7 +49,8 @@ def fit(
     and a finished one is only loaded. Several processes draw the same batches and take a `share` of each, so their
     steps are those of one process.
     """
-    accelerator = Accelerator(cpu=device().type == "cpu", mixed_precision=mixed_precision())
+    quiet = DistributedDataParallelKwargs(broadcast_buffers=False)  # Or BERT's frozen table is sent at every step.
+    accelerator = Accelerator(cpu=device().type == "cpu", mixed_precision=mixed_precision(), kwargs_handlers=[quiet])
     model.to(accelerator.device)
     adam = torch.optim.Adam(model.parameters(), schedule.learning_rate, amsgrad=amsgrad, fused=True)
     # torch decays once the flat epochs exceed its patience.
@@ -104,8 +114,11 @@ def _load(checkpoint: Path) -> dict[str, Any]:
     state: dict[str, Any] = {"history": []}
     if processes.as_first_sees(checkpoint.exists()):
         try:
+            with zipfile.ZipFile(checkpoint) as archive:
+                if archive.testzip():  # torch writes a checksum for each tensor, but reads none.
+                    raise zipfile.BadZipFile
             state = torch.load(checkpoint, map_location="cpu")
-        except (RuntimeError, EOFError, OSError, pickle.UnpicklingError):
+        except Exception:  # Damage can raise anything.
             log.warning("The checkpoint %s is damaged, so its training starts again.", checkpoint)
     processes.wait_for_all()
     return state

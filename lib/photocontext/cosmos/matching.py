@@ -5,6 +5,7 @@ from typing import Literal
 import torch
 from torch import Tensor, nn
 
+from photocontext.core.training import LSTM
 from photocontext.cosmos.batches import Batch
 
 DIM = 300
@@ -48,7 +49,7 @@ class LstmHead(nn.Module):
 
     def __init__(self, text_dim: int, width: int = DIM) -> None:
         super().__init__()
-        self.lstm = nn.LSTM(text_dim, width, batch_first=True)
+        self.lstm = LSTM(text_dim, width, batch_first=True)
         self.layer = nn.Linear(width, width)
 
     def forward(self, words: Tensor, is_word: Tensor) -> Tensor:

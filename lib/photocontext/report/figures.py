@@ -49,7 +49,10 @@ def write_pictures(run: Path, out: Path) -> list[Path]:
         if table in tables and (rows := run / "predictions" / f"{name}.parquet").exists():
             about = tables[table].about
             folder = out if about["profile"] == "demo" else run / "figures"
-            written += _save(draw(pd.read_parquet(rows), about["label"]), folder / name)
+            try:
+                written += _save(draw(pd.read_parquet(rows), about["label"]), folder / name)
+            except (ValueError, OSError) as error:
+                raise StudyError(f"{rows} cannot be drawn ({error}). Run the notebook of {table} again.") from None
     return written
 
 

@@ -1,17 +1,22 @@
 """One self-contained HTML page for a run: every number beside the recorded one and the paper's, then the notebooks."""
 
+import logging
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import nbformat
 import numpy as np
 import pandas as pd
 
+from photocontext.core.errors import StudyError
 from photocontext.core.files import write_file
 from photocontext.core.pages import render
-from photocontext.core.results import Table, load_tables, published
+from photocontext.core.results import Table, load_table, published
 from photocontext.report.tables import with_interval
+
+log = logging.getLogger(__name__)
 
 KEYS = ["dataset", "variant", "metric", "x"]
 MATHS = re.compile(r"\$\$(.+?)\$\$|\$([^$\n]+)\$", re.DOTALL)
@@ -64,16 +69,26 @@ def _notebook(path: Path) -> str:
     return re.sub(r"FORMULA(\d+)X", lambda mark: dict(enumerate(formulas)).get(int(mark[1]), mark[0]), body)
 
 
+def _whole(paths: Sequence[Path], read: Callable[[Path], Any]) -> dict[str, Any]:
+    found = {}
+    for path in paths:
+        try:
+            found[path.stem] = read(path)
+        except (StudyError, ValueError, AttributeError, nbformat.ValidationError):
+            log.warning("%s is damaged, and left out of the report. A run with no notebook named mends it.", path)
+    return found
+
+
 def write_run_page(out: Path, known: Mapping[str, Table], notebooks: Sequence[Path]) -> tuple[Path, int]:
     """Write `report.html` in a run's folder. Return it, and how many numbers are outside their recorded interval."""
     tables = []
-    for name, table in load_tables(out / "results").items():
+    for name, table in _whole(sorted(out.glob("results/*.csv")), lambda csv: load_table(csv.parent, csv.stem)).items():
         rows, other = beside_recorded(table, known.get(name)), known.get(name)
         basis = "Nothing is recorded to compare it with."
         if other:
             data = "the same" if other.about["data"] == table.about["data"] else "different"
             basis = f"Compared with the recorded {other.about['profile']} run, on {data} data."
         tables.append({"name": name, "rows": rows, "outside": rows.outside.sum(), "basis": basis, "about": table.about})
-    bodies = {path.stem: _notebook(path) for path in notebooks if path.exists()}
+    bodies = _whole([path for path in notebooks if path.exists()], _notebook)
     write_file(out / "report.html", render("run.html", tables=tables, notebooks=bodies))
     return out / "report.html", int(sum(table["outside"] for table in tables))

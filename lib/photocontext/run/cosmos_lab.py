@@ -51,6 +51,7 @@ class CosmosLab:
         """Store a head in the run's folder."""
         table = "cosmos_grounding" if name == "grounder" else "cosmos"
         about |= provenance.recipe(self.study.profile, self.study.encoders, table)
+        self.study.claim()
         save_head(head, self._path(name), made_with=about | {"profile": self.study.profile.name})
 
     def save_matchers(self, matchers: Mapping[bool, Heads]) -> None:

@@ -5,8 +5,8 @@ import io
 import logging
 import os
 import time
+import warnings
 from collections.abc import Callable, Sequence
-from functools import partial
 from importlib.metadata import distributions
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -18,13 +18,14 @@ from nbclient.exceptions import DeadKernelError
 
 from photocontext.core import processes
 from photocontext.core.errors import StudyError
-from photocontext.core.files import file_digest, fingerprint, write_file
+from photocontext.core.files import atomic, file_digest, fingerprint, write_file
 from photocontext.core.folders import PACKAGE, recorded_results, workspace
 from photocontext.core.processes import KEPT_BYTES
 from photocontext.core.profiles import SETTINGS_FILE
 from photocontext.core.results import load_tables
 from photocontext.datasets.catalogue import SOURCES
 from photocontext.report.run_page import write_run_page
+from photocontext.run.folder import stamp
 from photocontext.run.plan import MATCHING, Notebook, find_notebooks, no_matcher
 from photocontext.run.study import Study
 
@@ -44,6 +45,7 @@ def run(study: Study, names: Sequence[str] = (), record: bool = False, say: Call
         raise StudyError("`run` is one process. To use several, start `photocontext prepare` in its place, then `run`.")
     lacking = {each.name: _absent(study, each.roles) for each in notebooks}
     runnable = ready_to_run(study, notebooks, say)
+    study.claim(strict=True)
     state = _state(study)
     # Read now: after --record, the run would be compared with itself.
     recorded = load_tables(recorded_results(study.profile.name if study.profile.is_demo else "laptop"))
@@ -51,14 +53,15 @@ def run(study: Study, names: Sequence[str] = (), record: bool = False, say: Call
         if notebook.needs_matcher and not (study.out / "models" / "matcher.safetensors").exists():
             raise no_matcher(study.profile.name)
         done = study.out / "finished" / notebook.name
-        stamp = partial(_stamp, state, notebook, study.out)
-        if not names and notebook.tables and done.exists() and done.read_bytes() == stamp():
+        then, now = done.read_text("latin-1").split() if done.exists() else [], stamp(state, notebook, study.out)
+        if not names and notebook.tables and then == now:
             say(f"{notebook.name}: already finished")
         else:
-            say(f"{notebook.name} ...")
+            is_changed = then[:1] == now[:1] and then != now
+            say(f"{notebook.name}{': what it wrote is damaged or changed, so it runs again' * is_changed} ...")
             done.unlink(missing_ok=True)
             say(f"{notebook.name}: {execute(notebook, study):.0f} s")
-            write_file(done, stamp())
+            write_file(done, " ".join(stamp(state, notebook, study.out)))
         if record and not lacking[notebook.name]:  # A partial table must not replace a whole one.
             _record(notebook, study)
 
@@ -105,31 +108,33 @@ def execute(notebook: Notebook, study: Study) -> float:
     # papermill exits happily on a misspelt parameter and on sys.exit(), so check names before and outputs after.
     if unknown := parameters.keys() - papermill.inspect_notebook(notebook.path).keys():
         raise StudyError(f"{notebook.name} lacks the parameters {', '.join(sorted(unknown))}. Restore its first cell.")
-    copy = study.out / notebook.path.name
-    if copy == notebook.path:
-        raise StudyError("A run never writes over the notebooks themselves. Choose another --out.")
-    study.out.mkdir(parents=True, exist_ok=True)
-    for path in notebook.outputs(study.out):
-        path.unlink(missing_ok=True)
+    study.claim(strict=True)
+    copy, before = study.out / notebook.path.name, {path: _written(path) for path in notebook.outputs(study.out)}
     for name, value in KERNEL_ENVIRONMENT.items():
         os.environ.setdefault(name, value)
     for name in ("papermill", "traitlets"):
         logging.getLogger(name).setLevel(logging.CRITICAL)
-    started = time.monotonic()
-    try:
-        papermill.execute_notebook(
-            notebook.path, copy, parameters, kernel_name="python3", progress_bar=False, extra_arguments=KERNEL_ARGUMENTS
-        )
-    except papermill.PapermillExecutionError as error:
-        if error.ename in {"StudyError", "MissingDataError"}:
-            raise StudyError(f"{notebook.name} stopped. {error.evalue}") from None
-        cell = f"{notebook.name} failed in cell {error.exec_count}:\n\n{error.source}\n\n"
-        raise StudyError(f"{cell}{error.ename}: {error.evalue}\nThe traceback is in {copy}") from None
-    except DeadKernelError:
-        raise StudyError(f"{notebook.name} was killed, perhaps for lack of memory. Run again to resume.") from None
-    if unwritten := [path.name for path in notebook.outputs(study.out) if not path.exists()]:
-        raise StudyError(f"{notebook.name} ended without writing {', '.join(unwritten)}. See where in {copy}")
+    started, failure = time.monotonic(), ""
+    options = {"kernel_name": "python3", "progress_bar": False, "request_save_on_cell_execute": False}
+    with atomic(copy) as scratch, warnings.catch_warnings(action="ignore"):  # It warns of the scratch file's suffix.
+        try:
+            papermill.execute_notebook(notebook.path, scratch, parameters, extra_arguments=KERNEL_ARGUMENTS, **options)
+        except papermill.PapermillExecutionError as error:
+            failure = f"failed in cell {error.exec_count}:\n\n{error.source}\n\n{error.ename}: {error.evalue}"
+            is_ours = error.traceback == [error.evalue]  # A StudyError shows its message alone.
+            failure = f"stopped. {error.evalue}" if is_ours else f"{failure}\nThe traceback is in {copy}"
+        except DeadKernelError:
+            raise StudyError(f"{notebook.name} was killed, perhaps for lack of memory. Run again to resume.") from None
+    if not failure and (unwritten := [path.name for path, then in before.items() if _written(path) in (then, None)]):
+        failure = f"ended without writing {', '.join(unwritten)}. See where in {copy}"
+    if failure:
+        raise StudyError(f"{notebook.name} {failure}")
     return time.monotonic() - started
+
+
+def _written(path: Path) -> tuple[int, int] | None:
+    """Tell one writing of a file from the next. Earlier results are not removed first, in case the run is stopped."""
+    return (path.stat().st_ino, path.stat().st_mtime_ns) if path.exists() else None
 
 
 def _absent(study: Study, roles: Sequence[str]) -> list[str]:
@@ -145,12 +150,6 @@ def _state(study: Study) -> str:
     data = [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in files if path.exists()]
     weights = repr(study.encoders) if study.profile.name == "paper" else None  # They may lie anywhere.
     return fingerprint(code, libraries, study.profile.name, str(study.cache), data, weights)
-
-
-def _stamp(state: str, notebook: Notebook, out: Path) -> bytes:
-    """Return a hash of all that a notebook read and wrote, so that results changed by hand do not pass for its own."""
-    files = [notebook.path, *notebook.outputs(out), *sorted(out.glob("models/matcher*")) * notebook.needs_matcher]
-    return fingerprint(state, [path.exists() and file_digest(path) for path in files]).encode()
 
 
 def _record(notebook: Notebook, study: Study) -> None:

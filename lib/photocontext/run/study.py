@@ -20,6 +20,7 @@ from photocontext.core.statistics import tidy
 from photocontext.datasets.rows import read_text
 from photocontext.datasets.selection import Datasets
 from photocontext.report.tables import Comparison, side_by_side
+from photocontext.run.folder import claim, refuse_own_files
 
 if TYPE_CHECKING:  # These import torch, which the notebooks that only read results do without.
     from photocontext.encoders.features import Features
@@ -45,6 +46,7 @@ class Study:
         if data and self.profile.is_demo:
             raise StudyError("The demo makes its own data. To use a data folder, add --profile laptop or paper.")
         self.out = Path(out or workspace() / "runs" / profile).resolve()
+        refuse_own_files(self.out)
         self.cache = Path(cache or default_cache()).resolve()
         self._data_folder = Path(data or workspace() / "datasets").resolve()
         self._settings = read_settings(self._data_folder) if profile == "paper" else None
@@ -84,6 +86,12 @@ class Study:
 
         return Features(Cache(self.cache))
 
+    def claim(self, strict: bool = False) -> Path:
+        """Return `out`, marked as a run's. With `strict`, refuse a folder that holds something else."""
+        if not claim(self.out, [self.cache, self._data_folder]) and strict:
+            raise StudyError(f"{self.out} holds files that no run wrote. Choose an empty or a new folder for --out.")
+        return self.out
+
     def write(
         self, name: str, *parts: pd.DataFrame, outcomes: pd.DataFrame | None = None, note: str = "", label: str = ""
     ) -> Table:
@@ -98,14 +106,20 @@ class Study:
         about["data"] = {split.name: split.digest() for split in self.data.read.values()}
         about |= provenance.origin() | {"seconds": round(time.monotonic() - self._started)}
         table = Table(name, tidy(pd.concat([tidy(part) for part in parts])), about)
-        table.save(self.out / "results")
+        table.save(self.claim() / "results")
         if outcomes is not None:
             self.keep(name, outcomes)
         return table
 
+    def forget(self, *names: str) -> None:
+        """Remove tables from the run's folder, with any figures of them, when what they rested on is gone."""
+        for name in names:
+            for path in [*self.out.glob(f"results/{name}.*"), *self.out.glob(f"figures/{name}.*")]:
+                path.unlink()
+
     def keep(self, name: str, rows: pd.DataFrame) -> None:
         """Store rows that may quote a dataset. They stay in the run's folder and are never recorded."""
-        with atomic(self.out / "predictions" / f"{name}.parquet") as scratch:
+        with atomic(self.claim() / "predictions" / f"{name}.parquet") as scratch:
             rows.to_parquet(scratch, index=False)
 
     @property

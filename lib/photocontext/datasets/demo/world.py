@@ -1,6 +1,7 @@
 """The demo world, written in COSMOS's and RefCOCO's published formats for the real readers to read back."""
 
 import json
+import logging
 import pickle
 import shutil
 from collections.abc import Mapping
@@ -12,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from photocontext.core.code import code_digest
+from photocontext.core.files import file_digest, fingerprint
 from photocontext.datasets.demo import posts
 from photocontext.datasets.demo.collages import (
     SIDE_BY_SIDE,
@@ -23,23 +25,34 @@ from photocontext.datasets.demo.collages import (
 )
 from photocontext.datasets.demo.stories import make_stories, refer, tell, tell_twins
 
+log = logging.getLogger(__name__)
+
 PHOTOS = {"train": 64, "val": 16, "test": 20}
 
 
 def demo_world(cache: Path) -> Path:
     """Return the demo's data folder, making it first if this code has not made it before."""
     root = cache / f"demo-world-{code_digest(write_world, posts.write_posts)}"
+    if root.exists() and not (root / _contents(root)).exists():
+        log.warning("The demo's data in %s are damaged, and will be made again.", root)
+        shutil.rmtree(root)
     if not root.exists():
         cache.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=cache) as scratch:
             write_world(Path(scratch, "world"))
             posts.write_posts(Path(scratch, "world"))
+            Path(scratch, "world", _contents(Path(scratch, "world"))).touch()
             try:
                 Path(scratch, "world").rename(root)
             except OSError:
                 if not root.exists():  # Another run may have got there first.
                     raise
     return root
+
+
+def _contents(root: Path) -> str:
+    """Return a hash of the datasets' files. An empty file of that name lies beside them."""
+    return fingerprint(sorted(file_digest(path) for path in root.glob("*/**/[!.]*") if path.is_file()))
 
 
 def write_world(root: Path, seed: int = 0, photos: Mapping[str, int] = PHOTOS) -> None:
