@@ -12,6 +12,7 @@ from skimage import data
 
 from photocontext import cli
 from photocontext.core.boxes import iou
+from photocontext.tools import shipped
 
 SAME = ["A cat sits on a chair.", "A cat is sitting on a chair."]
 CONFLICT = ["A cat was rescued from a fire in Lisbon.", "This animal won a beauty contest last year."]
@@ -124,6 +125,41 @@ def test_bad_input_gets_one_message(photocontext, photo, arguments, message):
     status, out = photocontext(*arguments)
     assert message in status
     assert out == ""
+
+
+def test_a_report_never_replaces_its_table(photocontext, photo, tmp_path):
+    (tmp_path / "x.html").write_text(table := "image,caption1,caption2\nboth.jpg,a,b\n")
+    status, _ = photocontext("check", "--pairs", "x.html", "--report", tmp_path / "x.html")
+    assert "would write over the table" in status
+    assert (tmp_path / "x.html").read_text() == table
+
+
+def test_photos_that_go_or_break_meanwhile_cost_only_their_rows(photocontext, make_photo, monkeypatch, tmp_path):
+    gone, broken, late, good = (make_photo(f"{name}.jpg") for name in ("gone", "broken", "late", "good"))
+
+    def judge(features, rows):
+        gone.unlink(missing_ok=True), broken.write_text("not a photo")
+        features.detections(Blind(), rows.photo)
+        late.unlink()
+        boxes = [np.array([0, 0, 1, 1])] * len(rows)
+        return rows.assign(out_of_context=False, score=0, iou=1, similarity=1, reasons="", box1=boxes, box2=boxes)
+
+    class Blind:
+        size = 8
+
+        def __call__(self, photos):
+            return [np.zeros((1, 6))] * len(photos)
+
+    monkeypatch.setattr(shipped, "_by_checker", judge)
+    rows = [f"{each.name},a,b" for each in (gone, late, broken, good)]
+    (tmp_path / "p.csv").write_text("\n".join(["image,caption1,caption2", *rows]))
+    status, out = photocontext("check", "--pairs", "p.csv", "--json", "--report", "report.html")
+    first, second, third, fourth = map(json.loads, out.splitlines())
+    assert "2 of 4 rows" in status
+    assert "no photo at gone.jpg" in first["error"]
+    assert "broken.jpg cannot be read as a photo" in third["error"]
+    assert second["box1"] == fourth["box1"] == [0, 0, 40, 20]
+    assert (tmp_path / "report.html").read_text(encoding="utf-8").count("<article>") == 2
 
 
 def test_an_unreachable_model_gets_one_message(photo, tmp_path):

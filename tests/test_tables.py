@@ -1,6 +1,10 @@
 import csv
 import json
+import unicodedata
+import zipfile
+from pathlib import Path
 
+import openpyxl
 import pandas as pd
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -10,6 +14,8 @@ from photocontext.core.errors import StudyError
 from photocontext.datasets.tables import NotATableError, read_table
 from photocontext.tools.requests import read_requests
 
+SAMPLES = Path(__file__).parent / "inputs/tables"
+FERRY = ("A ferry", "A boat")
 COLUMNS = ["image", "phrase"]
 ROW = {"image": "a.jpg", "phrase": "café, left; top"}
 
@@ -99,3 +105,79 @@ def test_a_stray_file_is_told_from_a_faulty_table(tmp_path, name, content, is_ta
     with pytest.raises(StudyError, match=name) as refusal:
         read_table(tmp_path / name, COLUMNS)
     assert isinstance(refusal.value, NotATableError) != is_table
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("line_break.xlsx", [("A ferry leaves the pier. It is the last of the day.", "A boat at dusk")]),
+        ("formula_error.xlsx", ["formula_error.xlsx, row 2: caption1 is #N/A", FERRY]),
+        ("far_corner.xlsx", [("A ferry leaves the pier", "A boat at dusk")]),
+        ("deep.jsonl", [FERRY, "deep.jsonl, line 2: This is not valid JSON (it is nested too deeply).", FERRY]),
+        ("huge_integer.jsonl", [FERRY] * 3),
+        ("../photos/batch.csv", [("Shapes on a wall", "A painted sign")] * 2 + [("A poster", "A flag")]),
+    ],
+)
+def test_everyday_faults_cost_no_other_row(name, expected):
+    requests = read_requests(SAMPLES / name, ["caption1", "caption2"])
+    assert [each.texts or each.error.split(", which")[0].split(" Put")[0] for each in requests] == expected
+
+
+def test_a_damaged_workbook_gets_one_message():
+    with pytest.raises(StudyError, match="cannot be read as an Excel workbook") as refusal:
+        read_table(SAMPLES / "damaged_sheet.xlsx", COLUMNS)
+    assert not isinstance(refusal.value, NotATableError)
+
+
+def test_a_workbooks_escapes_are_undone_once(tmp_path):
+    """Excel keeps its texts in a part of their own, which openpyxl does not write."""
+    (book := openpyxl.Workbook()).active.append(COLUMNS)
+    book.active.append([0, 1, "a note beside the table"])
+    book.save(tmp_path / "plain.xlsx")
+    texts = "<si><t>a_x005F_x1080_b.jpg</t></si><si><t>caf_x00E9__x0009__xD83D__xDE00_</t></si>"
+    part = (
+        b'<Override PartName="/xl/texts.xml" ContentType="%s"/></Types>'
+        % openpyxl.xml.constants.SHARED_STRINGS.encode()
+    )
+    with zipfile.ZipFile(tmp_path / "plain.xlsx") as plain, zipfile.ZipFile(tmp_path / "t.xlsx", "w") as excel:
+        for name in plain.namelist():
+            excel.writestr(
+                name, plain.read(name).replace(b't="n"', b't="s"').replace(b"<Override", part[:-8] + b"<Override", 1)
+            )
+        excel.writestr("xl/texts.xml", f'<sst xmlns="{openpyxl.xml.constants.SHEET_MAIN_NS}">{texts}</sst>')
+    assert read_table(tmp_path / "t.xlsx", COLUMNS) == [("row 2", {"image": "a_x1080_b.jpg", "phrase": "café\t😀"}, "")]
+
+
+def test_bare_quotes_are_text():
+    lines = (SAMPLES / "bare_quote.tsv").read_text(encoding="utf-8").splitlines()
+    records = read_table(SAMPLES / "bare_quote.tsv", lines[0].split("\t"))
+    assert ["\t".join(record.values.values()) for record in records] == lines[1:]
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    st.lists(st.sampled_from(['"Open', 'a 12"', '"No" she said', "plain", 'a "b" c']), min_size=1),
+    st.sampled_from(",\t"),
+)
+def test_a_stray_quote_swallows_no_rows(tmp_path, phrases, separator):
+    (tmp_path / "t.csv").write_text("\n".join(map(separator.join, [COLUMNS, *(["a.jpg", each] for each in phrases)])))
+    assert [record.values["phrase"] for record in read_table(tmp_path / "t.csv", COLUMNS)] == phrases
+
+
+@pytest.mark.parametrize(
+    ("folder", "file", "typed"), [("NFD", "NFD", "NFC"), ("NFC", "NFC", "NFD"), ("NFC", "NFD", "NFC")]
+)
+def test_a_photo_is_found_however_its_accents_are_stored(tmp_path, make_photo, folder, file, typed):
+    make_photo(f"{unicodedata.normalize(folder, 'été')}/{unicodedata.normalize(file, 'café.jpg')}")
+    (tmp_path / "t.csv").write_text(unicodedata.normalize(typed, "image,phrase\nété/café.jpg,a cup"), encoding="utf-8")
+    assert [(each.size, each.error) for each in read_requests(tmp_path / "t.csv", ["phrase"])] == [((40, 20), "")]
+
+
+def test_a_name_that_no_file_could_have_spoils_only_its_row(tmp_path, make_photo):
+    names = ["é" * 5000, "a\0.jpg", "\ud83d.jpg", ".", make_photo("a.jpg").name]
+    (tmp_path / "t.jsonl").write_text(
+        "\n".join(["[1]", *(json.dumps({"image": each, "phrase": "x"}) for each in names)])
+    )
+    assert [bool(each.error.encode()) for each in read_requests(tmp_path / "t.jsonl", ["phrase"])] == [True] * 5 + [
+        False
+    ]

@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from PIL import Image
 
-from photocontext.core.photos import open_photo
+from photocontext.core.photos import open_reduced
 
 BLUE, VERMILION, GREEN, PURPLE, ORANGE, GREY = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#8c8c8c"
 SKY = "#56b4e9"
@@ -30,7 +30,7 @@ def use_style() -> None:
 
 def draw_photo(axes: Axes, photo: Photo, boxes: Sequence[np.ndarray] = (), tags: Sequence[str] = ()) -> None:
     """Draw a photo with boxes. Their dashes differ, so that two in one place both show."""
-    image = photo.copy() if isinstance(photo, Image.Image) else open_photo(Path(photo))
+    image = photo.copy() if isinstance(photo, Image.Image) else open_reduced(Path(photo))
     image.thumbnail((900, 900))
     axes.imshow(image, extent=(0, 1, 1, 0), aspect=image.height / image.width)
     axes.set_axis_off()

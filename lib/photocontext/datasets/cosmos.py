@@ -16,6 +16,7 @@ from photocontext.datasets.rows import (
     Split,
     UnusableRowError,
     check_photos,
+    named_photo,
     read_text,
     usable_boxes,
     usable_photo,
@@ -89,17 +90,16 @@ def _plainly_named(values: Row) -> Row:
 def _records(path: Path, folder: Path, columns: Sequence[str]) -> list[Record]:
     if path.suffix.lower() in TABLES:
         records = read_table(path, columns, OPTIONAL)
-        for place, _, error in records:
-            if error:
-                raise StudyError(f"{path.name}, {place}: {error}")
+        cause = next((f"unreadable rows, such as {place} ({error})" for place, _, error in records if error), "")
     else:
         records = [each._replace(values=_plainly_named(each.values)) for each in json_records(path, read_text(path))]
+        cause = "rows that are not valid JSON"
     check_photos(_photo(folder, record.values) for record in records if "image" in record.values)
-    return records
+    return [record._replace(error=cause) if record.error else record for record in records]
 
 
 def _photo(folder: Path, values: Row) -> Path:
-    return folder / str(values["image"]).strip().replace("\\", "/")
+    return named_photo(folder, str(values["image"]))
 
 
 def _convert(records: list[Record], convert: Callable[[int, Row], list[Row]], problems: Counter[str]) -> list[Row]:
@@ -107,7 +107,7 @@ def _convert(records: list[Record], convert: Callable[[int, Row], list[Row]], pr
     for index, record in enumerate(records):
         try:
             if record.error:
-                raise UnusableRowError("rows that are not valid JSON")
+                raise UnusableRowError(record.error)
             rows += convert(index, record.values)
         except UnusableRowError as cause:
             problems[str(cause)] += 1

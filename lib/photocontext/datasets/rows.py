@@ -1,9 +1,11 @@
 """What every reader returns: the usable rows, and a count of the rest by cause."""
 
+import unicodedata
 from collections import Counter, deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cache
+from os.path import lexists  # Unlike Path.exists, it takes any name, however long.
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +15,7 @@ import pandas as pd
 from photocontext.core.boxes import Boxes, area, to_fractions
 from photocontext.core.errors import StudyError
 from photocontext.core.files import file_digest, fingerprint, in_threads
-from photocontext.core.photos import open_photo
+from photocontext.core.photos import photo_size
 
 MAX_TEXT_BYTES = 2 * 10**9  # several times the largest published annotation file
 MAX_CHARACTERS = 5000  # of a caption or phrase
@@ -72,25 +74,45 @@ def read_text(path: Path) -> str:
         raise StudyError(f"{path} cannot be read ({error.strerror}). Check the path.") from None
 
 
+def as_stored(path: Path) -> Path:
+    """Return a path with its accents spelt as on the disk. Macs store "é" as two characters, and others as one."""
+    if str(path).isascii() or lexists(path):
+        return path
+    found = Path()
+    for part in path.parts:
+        spellings = part, unicodedata.normalize("NFC", part), unicodedata.normalize("NFD", part)
+        found /= next((each for each in spellings if lexists(found / each)), part)
+    return found
+
+
+def named_photo(folder: Path, name: str) -> Path:
+    """Return the file that a row names, whichever system the row was written on."""
+    return as_stored(folder / name.strip().replace("\\", "/"))
+
+
 def usable_photo(path: Path) -> tuple[int, int]:
     """Return a photo's upright size, having decoded all of it."""
-    if not path.is_file():
-        raise UnusableRowError("rows whose photo is missing")
-    if not (size := _decoded_size(path, file_digest(path))):
-        raise UnusableRowError("rows whose photo is corrupt")
+    if not (size := _size(path)):
+        raise UnusableRowError(f"rows whose photo is {'corrupt' if lexists(path) else 'missing'}")
     return size
 
 
 def check_photos(paths: Iterable[Path]) -> None:
     """Decode photos in several threads, so that `usable_photo` has its answers ready."""
-    files = [path for path in dict.fromkeys(paths) if path.is_file()]
-    deque(in_threads(lambda path: _decoded_size(path, file_digest(path)), files), maxlen=0)
+    deque(in_threads(_size, list(dict.fromkeys(paths))), maxlen=0)
+
+
+def _size(path: Path) -> tuple[int, int] | None:
+    try:
+        return _decoded_size(path, file_digest(path)) if path.is_file() else None
+    except OSError:
+        return None
 
 
 @cache
 def _decoded_size(path: Path, _digest: str) -> tuple[int, int] | None:
     try:
-        return open_photo(path).size
+        return photo_size(path, decode=True)
     except StudyError:
         return None
 

@@ -38,7 +38,7 @@ class Answer:
     def __repr__(self) -> str:
         if "box" in self.json:
             return f"{self.request.texts[0]!r} is at {self.box} (score {self.score:.2f})"
-        return self.request.error or " ".join(self._sentences)
+        return self.json.get("error") or self.request.error or " ".join(self._sentences)
 
     @property
     def _sentences(self) -> list[str]:
@@ -74,10 +74,17 @@ def write_check_page(path: Path, requests: Sequence[Request], answers: Sequence[
         if "error" not in answer:
             boxes = (100 * _boxes(request, answer).astype(float)).round(1)
             shown = {"number": number, "name": request.photo.name, "texts": request.texts, "boxes": boxes.tolist()}
-            pairs.append(answer | shown | {"jpeg": base64.b64encode(small_jpeg(request.photo, 480)).decode()})
+            pairs.append(answer | shown | {"jpeg": _thumbnail(request.photo)})
     pairs.sort(key=lambda pair: -pair["score"])
     errors = [answer["error"] for answer in answers if "error" in answer]
     write_file(path, render("check.html", pairs=pairs, errors=errors, caveat=caveat))
+
+
+def _thumbnail(photo: Path) -> str:
+    try:
+        return base64.b64encode(small_jpeg(photo, 480)).decode()
+    except StudyError:  # It has gone since it was judged. The verdict stands.
+        return ""
 
 
 KINDS = {"who": "people", "where": "places", "when": "dates"}

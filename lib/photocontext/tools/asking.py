@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -10,7 +9,7 @@ from typing import Any
 from PIL import Image
 
 from photocontext.core.errors import StudyError
-from photocontext.core.photos import as_seen
+from photocontext.core.photos import reduced_and_size
 from photocontext.tools.answers import Answer, caveat, find_method, write_check_page
 from photocontext.tools.requests import Request, make_request, read_requests
 
@@ -35,13 +34,19 @@ def ground(photo: Photo, phrase: str) -> Answer:
 
 def _ask(photo: Photo, texts: dict[str, str], method: str = "") -> Answer:
     if isinstance(photo, Image.Image):
+        seen, size = reduced_and_size(photo)
         with TemporaryDirectory() as scratch:
-            (seen := as_seen(photo)).save(path := Path(scratch, "photo.ppm"))
-            return replace(_ask(path, texts, method), image=seen)
+            seen.save(path := Path(scratch, "photo.ppm"))
+            return _answer(make_request(path, texts)._replace(size=size), method, seen)
     if not isinstance(photo, str | Path):
         raise StudyError(f"A photo is a path or a PIL image, and this is a {type(photo).__name__}.")
-    request = make_request(Path(photo).expanduser(), texts)
-    return Answer(request, next(_answers([request], method)))
+    return _answer(make_request(Path(photo).expanduser(), texts), method)
+
+
+def _answer(request: Request, method: str, image: Image.Image | None = None) -> Answer:
+    if "error" in (found := next(_answers([request], method))):
+        raise StudyError(found["error"])
+    return Answer(request, found, image)
 
 
 def _answers(requests: Sequence[Request], method: str) -> Iterator[dict[str, Any]]:
@@ -80,12 +85,12 @@ def answer_command(
     answers = []
     for request, found in zip(requests, _answers(requests, method), strict=True):
         answers.append(answer := Answer(request, found))
-        say(json.dumps(found) if as_json else f"{'error' if request.error else request.photo}: {answer}")
+        say(json.dumps(found) if as_json else f"{'error' if 'error' in found else request.photo}: {answer}")
     if method:
         say(caveat(method), err=as_json)
     if report:
         write_check_page(report, requests, [each.json for each in answers], caveat(method))
-    if errors := sum(bool(each.error) for each in requests):
+    if errors := sum("error" in each.json for each in answers):
         raise StudyError(f"{errors} of {len(requests)} rows could not be read. Their lines above say why.")
     if plot:
         answers[0].plot(plot, *answers[1:])

@@ -1,13 +1,13 @@
 """What a user asks `check` or `ground` about, checked before any model is loaded."""
 
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
 from photocontext.core.errors import StudyError
-from photocontext.core.photos import open_photo
-from photocontext.datasets.rows import MAX_CHARACTERS
+from photocontext.core.photos import photo_size
+from photocontext.datasets.rows import MAX_CHARACTERS, as_stored, named_photo
 from photocontext.datasets.tables import read_table
 
 
@@ -34,19 +34,23 @@ def checked_text(name: str, text: object) -> str:
 def make_request(photo: Path, texts: Mapping[str, object]) -> Request:
     """Return a request, or raise the reason why there can be none."""
     checked = tuple(checked_text(name, text) for name, text in texts.items())
-    return Request(photo, open_photo(photo).size, checked)
+    return Request(photo := as_stored(photo), photo_size(photo, decode=True), checked)
+
+
+def checked_again(request: Request) -> Request:
+    """Return the request, with an error if its photo has since gone or broken."""
+    try:
+        return request if request.error else request._replace(size=photo_size(request.photo, decode=True))
+    except StudyError as problem:
+        return Request(error=str(problem))
 
 
 def read_requests(path: Path, columns: Sequence[str], images: Path | None = None) -> list[Request]:
     """Return a request for each row of a table with an `image` column and the given columns of text."""
     folder, requests = images or path.parent, []
-    if images and not images.is_dir():
+    if images and not as_stored(images).is_dir():
         raise StudyError(f"There is no folder {images}. Give --images the folder that the image paths start from.")
-
-    @cache
-    def size_of(photo: Path) -> tuple[int, int]:
-        return open_photo(photo).size
-
+    size_of = cache(partial(photo_size, decode=True))
     for place, values, error in read_table(path, ["image", *columns]):
         try:
             if error:
@@ -54,7 +58,7 @@ def read_requests(path: Path, columns: Sequence[str], images: Path | None = None
             name = values["image"]
             if not isinstance(name, str) or not name.strip():
                 raise StudyError("image is empty. Give the photo's file name.")
-            photo = folder / name.strip().replace("\\", "/")
+            photo = named_photo(folder, name.encode(errors="replace").decode())
             texts = tuple(checked_text(column, values[column]) for column in columns)
             requests.append(Request(photo, size_of(photo), texts))
         except StudyError as problem:

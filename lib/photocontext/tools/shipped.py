@@ -33,7 +33,7 @@ from photocontext.encoders.standard import Encoders
 from photocontext.grounder.cues import CueInputs
 from photocontext.grounder.model import Grounder
 from photocontext.tools.answers import best_reasons, find_method, rule_reasons
-from photocontext.tools.requests import Request
+from photocontext.tools.requests import Request, checked_again
 
 MODELS = BUNDLED / "data" / "models"
 ROWS_AT_ONCE = 64
@@ -76,10 +76,16 @@ def _in_order(
     """Yield an answer or an error for each request. Nothing about the user's photos is kept afterwards."""
     for chunk in batched(requests, ROWS_AT_ONCE):
         usable = [(each.photo, each.size, None, *each.texts) for each in chunk if not each.error]
-        with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-            rows = pd.DataFrame(usable, columns=["photo", "size", "boxes", *texts])
-            answers = iter(list(answer(Features(Cache(Path(scratch))), rows)) if usable else [])
-        yield from ({"error": request.error} if request.error else next(answers) for request in chunk)
+        try:
+            with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+                rows = pd.DataFrame(usable, columns=["photo", "size", "boxes", *texts])
+                answers = iter(list(answer(Features(Cache(Path(scratch))), rows)) if usable else [])
+        except (StudyError, OSError):
+            if (again := tuple(map(checked_again, chunk))) == chunk:  # No photo is to blame.
+                raise
+            yield from _in_order(again, texts, answer)
+        else:
+            yield from ({"error": request.error} if request.error else next(answers) for request in chunk)
 
 
 def _by_checker(features: Features, rows: pd.DataFrame) -> pd.DataFrame:
