@@ -63,6 +63,18 @@ def test_cosmos_training_rows_give_a_row_for_each_caption(tmp_path, make_photo):
     }
 
 
+def test_labelled_pairs_outlast_bad_rows_and_find_accented_names(tmp_path, make_photo):
+    make_photo("e\u0301te\u0301/0.jpg"), make_photo("1.jpg")
+    rows = ["été/0.jpg,a,b,1", "1.jpg,a,#REF!,0", "1.jpg,a, b,c,0", f"{'x' * 5000},a,b,0", "1.jpg,c,d,0"]
+    (tmp_path / "p.csv").write_text("\n".join(["image,caption1,caption2,label", *rows]), encoding="utf-8")
+    split = cosmos.read_labelled_pairs(tmp_path / "p.csv")
+    assert split.rows.caption1.tolist() == ["a", "c"]
+    assert {cause.split(" (")[0]: count for cause, count in split.problems.items()} == {
+        "unreadable rows, such as line 3": 2,
+        "rows whose photo is missing": 1,
+    }
+
+
 def test_flickr8k_follows_its_lists_and_counts_what_is_missing(tmp_path, make_photo):
     for name in "abz":
         make_photo(f"Flicker8k_Dataset/{name}.jpg")

@@ -169,8 +169,10 @@ def test_a_stray_quote_swallows_no_rows(tmp_path, phrases, separator):
 )
 def test_a_photo_is_found_however_its_accents_are_stored(tmp_path, make_photo, folder, file, typed):
     make_photo(f"{unicodedata.normalize(folder, 'été')}/{unicodedata.normalize(file, 'café.jpg')}")
-    (tmp_path / "t.csv").write_text(unicodedata.normalize(typed, "image,phrase\nété/café.jpg,a cup"), encoding="utf-8")
-    assert [(each.size, each.error) for each in read_requests(tmp_path / "t.csv", ["phrase"])] == [((40, 20), "")]
+    (tmp_path / "t.csv").write_text(unicodedata.normalize(typed, "image,phrase\nété/café.jpg,café"), encoding="utf-8")
+    assert [(each.size, each.texts) for each in read_requests(tmp_path / "t.csv", ["phrase"])] == [
+        ((40, 20), ("café",))
+    ]
 
 
 def test_a_name_that_no_file_could_have_spoils_only_its_row(tmp_path, make_photo):

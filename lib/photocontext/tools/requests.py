@@ -1,5 +1,6 @@
 """What a user asks `check` or `ground` about, checked before any model is loaded."""
 
+import unicodedata
 from collections.abc import Mapping, Sequence
 from functools import cache, partial
 from pathlib import Path
@@ -21,14 +22,15 @@ class Request(NamedTuple):
 
 
 def checked_text(name: str, text: object) -> str:
-    """Return a caption or phrase with its white space tidied."""
+    """Return a caption or phrase with its white space and accents tidied."""
     if text is not None and not isinstance(text, str):
         raise StudyError(f"{name} is not text. Put it in quotes.")
     if not text or not text.strip():
         raise StudyError(f"{name} is empty. Give it some words.")
     if len(text) > MAX_CHARACTERS:
         raise StudyError(f"{name} has {len(text):,} characters. Shorten it to {MAX_CHARACTERS:,} or fewer.")
-    return " ".join(text.encode(errors="replace").decode().split())  # JSON can carry half of an emoji.
+    whole = text.encode(errors="replace").decode()  # JSON can carry half of an emoji.
+    return " ".join(unicodedata.normalize("NFC", whole).split())
 
 
 def make_request(photo: Path, texts: Mapping[str, object]) -> Request:
