@@ -12,7 +12,8 @@ from skimage import data
 
 from photocontext import cli
 from photocontext.core.boxes import iou
-from photocontext.tools import shipped
+from photocontext.core.photos import open_photo
+from photocontext.tools import asking, shipped
 
 SAME = ["A cat sits on a chair.", "A cat is sitting on a chair."]
 CONFLICT = ["A cat was rescued from a fire in Lisbon.", "This animal won a beauty contest last year."]
@@ -179,3 +180,9 @@ def test_data_says_what_is_present_and_how_to_get_the_rest(photocontext, tmp_pat
     assert "missing  COSMOS's test split" in out
     (tmp_path / "reddit/data").mkdir(parents=True)
     assert "Lacks reddit/images or reddit/image_feats" in photocontext("data", "--data", tmp_path)[1]
+
+
+def test_a_large_image_in_memory_is_shrunk_but_answered_in_its_own_pixels(monkeypatch):
+    monkeypatch.setattr(shipped, "ground", lambda asked: iter([{"read": open_photo(asked[0].photo).size}]))
+    answer = asking.ground(Image.new("L", (8000, 4000)), "a cat")
+    assert (answer.read, answer.request.size) == ((2000, 1000), (8000, 4000))

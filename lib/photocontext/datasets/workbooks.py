@@ -14,7 +14,7 @@ from openpyxl.xml.constants import SHARED_STRINGS
 _MAX_COLUMNS = 1000
 
 
-class _Reader(ExcelReader):  # type: ignore[misc]
+class _Reader(ExcelReader):
     def read_strings(self) -> None:
         """Leave the escapes alone. openpyxl undoes just the one that keeps "a_x1080_b.jpg" from being taken for one."""
         if part := self.package.find(SHARED_STRINGS):
