@@ -5,9 +5,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from photocontext.core.errors import StudyError
 from photocontext.core.files import stored_json, write_file
+from photocontext.datasets.cosmos import LABELS
 from photocontext.datasets.rows import read_text
 from photocontext.datasets.tables import json_records
 
@@ -21,7 +23,7 @@ def claim(folder: Path) -> Path:
     if mark.exists():
         with stored_json(mark, FORMAT_VERSION, 'is damaged ({}). Write {{"format_version": 1}} in it.'):
             return folder
-    if folder.exists() and any(folder.iterdir()):
+    if any(folder.glob("[!.]*")):  # Hidden files are the system's, or what a kill left of a write.
         raise StudyError(f"{folder} already holds other data. Choose a new folder for your corpus.")
     write_json_lines(mark, [{"format_version": FORMAT_VERSION}])
     return folder
@@ -32,11 +34,34 @@ def write_json_lines(path: Path, records: Iterable[Mapping[str, object]]) -> Non
     write_file(path, "".join(json.dumps(record) + "\n" for record in records))
 
 
+def read_json_lines(path: Path, **shape: Any) -> list[dict[str, Any]]:
+    """Return a file's objects, or none if it is absent. One that is broken is refused, since saving would drop it."""
+    records = json_records(path, read_text(path)) if path.exists() else []
+    for place, values, error in records:
+        wrong = ", ".join(name for name, kind in shape.items() if not _fits(values.get(name), kind))
+        if error or wrong:
+            raise StudyError(f"{path}, {place}: " + (error or f"This has no usable {wrong}. Mend it there."))
+    return [record.values for record in records]
+
+
+def _fits(value: Any, kind: Any) -> bool:
+    """Say whether a value has a type or, for a list of names, is a list of objects with a text under each."""
+    if not isinstance(kind, list):
+        return isinstance(value, kind)
+    return isinstance(value, list) and all(
+        isinstance(each, dict) and all(isinstance(each.get(name), str) for name in kind) for each in value
+    )
+
+
 type Pair = Mapping[Any, Any]
 
 
-def _key(pair: Pair) -> tuple[object, frozenset[object]]:
-    return pair.get("img_local_path"), frozenset([pair.get("caption1"), pair.get("caption2")])
+def pair_key(pair: Pair) -> tuple[object, frozenset[object]]:
+    """Return what makes a pair the same pair, whichever caption comes first and however an editor spaced it."""
+    photo, *captions = (
+        " ".join(normalize("NFC", str(pair.get(name))).split()) for name in ("img_local_path", "caption1", "caption2")
+    )
+    return photo, frozenset(captions)
 
 
 @dataclass(frozen=True)
@@ -52,20 +77,20 @@ class Labels:
 
     def rows(self) -> list[dict[str, Any]]:
         """Return the labelled pairs."""
-        records = json_records(self.path, read_text(self.path)) if self.path.exists() else []
-        for place, _, error in records:
-            if error:  # Saving would drop the line.
-                raise StudyError(f"{self.path}, {place}: {error}")
-        return [record.values for record in records]
+        return read_json_lines(self.path, img_local_path=str, caption1=str, caption2=str)
 
     def of(self, pairs: list[Pair]) -> list[int | None]:
         """Return each pair's label, if it has one."""
-        labels = {_key(row): row.get("context_label") for row in self.rows()}
-        return [labels.get(_key(pair)) for pair in pairs]
+        said = {pair_key(row): str(row.get("context_label")).strip().lower() for row in self.rows()}
+        labels = {key: int(LABELS[label]) for key, label in said.items() if label in LABELS}
+        return [labels.get(pair_key(pair)) for pair in pairs]
 
     def save(self, pair: Pair, label: int | None) -> None:
         """Store one label in place of the pair's earlier one. None takes it back."""
         claim(self.root / "cosmos")
-        rows = {_key(row): row for row in self.rows()}
-        rows[_key(pair)] = {**pair, **rows.get(_key(pair), {}), "context_label": label}
-        write_json_lines(self.path, [row for key, row in rows.items() if key != _key(pair) or label is not None])
+        rows, key = self.rows(), pair_key(pair)
+        keys = list(map(pair_key, rows))
+        place = keys.index(key) if key in keys else len(rows)
+        saved = [{**pair, **(rows[place] if key in keys else {}), "context_label": label}] if label is not None else []
+        later = [row for row, each in zip(rows[place:], keys[place:], strict=True) if each != key]
+        write_json_lines(self.path, rows[:place] + saved + later)
