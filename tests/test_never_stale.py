@@ -1,5 +1,6 @@
 """An edit is never answered with an old result: not by the cache, a stored matcher or a recorded table."""
 
+import contextlib
 import copy
 import importlib
 import os
@@ -95,6 +96,8 @@ def test_a_helper_in_a_file_of_the_users_counts_however_it_is_imported(tmp_path,
     helpers = importlib.import_module("my_helpers")
 
     def late():
+        with contextlib.suppress(ImportError):
+            import not_installed  # noqa: F401
         from my_helpers import rate
 
         return rate()

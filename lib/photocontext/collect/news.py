@@ -14,7 +14,7 @@ from scipy.sparse.csgraph import connected_components
 
 from photocontext.collect.corpus import Labels, Pair, claim, pair_key, read_json_lines, write_json_lines
 from photocontext.core.files import file_digest, fingerprint, in_threads, write_file
-from photocontext.core.photos import open_photo
+from photocontext.core.photos import open_reduced, photo_size
 
 MAX_DISTANCE = 48  # bits of 256. A shrunk and compressed copy differs in about 10, and another photo in about half.
 PAIRS_PER_PHOTO = 4
@@ -33,7 +33,7 @@ def perceptual_hash(photo: Image.Image) -> np.ndarray:
 
 def group_copies(photos: Sequence[Path]) -> np.ndarray:
     """Return a number for each photo that its copies share. It stands in for the paper's reverse image search."""
-    bits = list(in_threads(lambda path: perceptual_hash(open_photo(path)), photos))
+    bits = list(in_threads(lambda path: perceptual_hash(open_reduced(path)), photos))
     hashes = np.packbits(bits, axis=1).view(np.uint64)
     near = [
         np.flatnonzero(np.bitwise_count(hashes[: index + 1] ^ each).sum(axis=1) <= MAX_DISTANCE)
@@ -132,7 +132,7 @@ def _merged(stored: list[_Record], rows: pd.DataFrame, folder: Path) -> _Record:
     if stored:
         photo = folder / (local := stored[0]["img_local_path"])
     else:
-        photo = max(rows.photo.unique(), key=lambda path: np.prod(open_photo(path).size))
+        photo = max(rows.photo.unique(), key=lambda path: np.prod(photo_size(path)))
         digest = file_digest(photo)
         local = f"{'train' if int(digest, 16) % VAL_EVERY else 'val'}/{digest}{photo.suffix.lower()}"
     articles = [article for record in stored for article in record["articles"]]

@@ -7,7 +7,7 @@ _FACE = {
     "devices": ["device", "mixed_precision", "unused_gpu"],
     "files": ["file_digest"],
     "folders": ["BUNDLED", "recorded_results"],
-    "photos": ["open_photo", "square_pixels"],
+    "photos": ["open_reduced", "square_pixels"],
     "profiles": ["ROLES", "PaperModels", "Schedule"],
     "results": ["Table", "load_tables"],
     "statistics": ["differences", "summarise", "tidy"],

@@ -66,7 +66,10 @@ def _parts(thing: Any) -> list[Any]:
 def _reached(function: FunctionType) -> Iterator[Any]:
     """Yield the variables that a function reads from outside itself, and what it takes from modules of ours."""
     _, read, imported, attributes = _read(function.__code__)
-    found = [function.__globals__.get(name) for name in read] + [import_module(name) for name in imported]
+    found = [function.__globals__.get(name) for name in read]
+    for name in imported:
+        with suppress(ImportError, ValueError):  # It is optional, or a relative import.
+            found.append(import_module(name))
     for cell in function.__closure__ or ():
         with suppress(ValueError):  # It is not set yet.
             found.append(cell.cell_contents)

@@ -12,7 +12,15 @@ from defusedxml.ElementTree import ParseError, fromstring
 
 from photocontext.core.boxes import union
 from photocontext.core.errors import StudyError
-from photocontext.datasets.rows import Split, UnusableRowError, read_text, usable_boxes, usable_photo, usable_text
+from photocontext.datasets.rows import (
+    Split,
+    UnusableRowError,
+    named_photo,
+    read_text,
+    usable_boxes,
+    usable_photo,
+    usable_text,
+)
 
 CAPTION_LINE = re.compile(r"\s*(\S+)#\d+\t([^\t]*)")
 
@@ -20,7 +28,8 @@ CAPTION_LINE = re.compile(r"\s*(\S+)#\d+\t([^\t]*)")
 def photo_paths(folder: Path, split: str, limit: int | None = None) -> list[Path]:
     """Return the first photos that the publisher lists for "train", "dev" or "test"."""
     names = read_text(folder / f"Flickr_8k.{split}Images.txt").split()
-    return [folder / "Flicker8k_Dataset" / name for name in dict.fromkeys(names)][:limit]  # The publisher's spelling.
+    photos = folder / "Flicker8k_Dataset"  # The publisher's spelling.
+    return [named_photo(photos, name) for name in list(dict.fromkeys(names))[:limit]]
 
 
 def read_captions(folder: Path, split: str, limit: int | None = None) -> Split:

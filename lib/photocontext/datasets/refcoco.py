@@ -10,7 +10,15 @@ from typing import Any, NoReturn
 import numpy as np
 
 from photocontext.core.errors import StudyError
-from photocontext.datasets.rows import Split, UnusableRowError, read_text, usable_boxes, usable_photo, usable_text
+from photocontext.datasets.rows import (
+    Split,
+    UnusableRowError,
+    named_photo,
+    read_text,
+    usable_boxes,
+    usable_photo,
+    usable_text,
+)
 
 REFS = {"RefCOCO": "refcoco/refs(unc).p", "RefCOCO+": "refcoco+/refs(unc).p", "RefCOCOg": "refcocog/refs(umd).p"}
 
@@ -58,7 +66,7 @@ def _rows(images: Path, refs: Any, coco: Any, referred_only: bool, problems: Cou
             try:
                 if (target := objects[ref["image_id"]].get(ref["ann_id"])) is None:
                     raise UnusableRowError("phrases with no box")
-                usable_photo(photo := images / photos[ref["image_id"]]["file_name"])
+                usable_photo(photo := named_photo(images, photos[ref["image_id"]]["file_name"]))
                 row = {"photo": photo, "boxes": boxes[ref["image_id"]], "text": usable_text(sentence["sent"])}
                 rows.append(row | {"target": target, "object": ref["ann_id"]})
             except UnusableRowError as cause:
