@@ -60,17 +60,25 @@ def local_weights(tmp_path_factory):
 
 @pytest.fixture
 def server():
-    """Serves `server.files` on loopback. A list gives one answer for each request: bytes, a status, or "cut"."""
-    files, asked = {}, []
+    """Serves `server.files` on loopback, and notes each request's path in `asked` and its headers in `heard`.
+
+    An answer is bytes, a status, "cut", (status, headers, body), or a function from the request's headers to one of
+    those. A list gives one answer for each request.
+    """
+    files, asked, heard = {}, [], []
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             asked.append(self.path)
+            heard.append(self.headers)
             answer = files.get(self.path, 404)
             answer = answer.pop(0) if isinstance(answer, list) else answer
-            self.send_response(answer if isinstance(answer, int) else 200)
-            body = answer if isinstance(answer, bytes) else b""
-            self.send_header("Content-Length", str(len(body) + 99 * (answer == "cut")))
+            answer = answer(self.headers) if callable(answer) else answer
+            short = {bytes: (200, {}, answer), int: (answer, {}, b""), str: (200, {"Content-Length": 99}, b"")}
+            status, headers, body = short.get(type(answer), answer)
+            self.send_response(status)
+            for name, value in ({"Content-Length": len(body)} | headers).items():
+                self.send_header(name, str(value))
             self.end_headers()
             self.wfile.write(body)
 
@@ -78,6 +86,6 @@ def server():
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as running:
-        threading.Thread(target=running.serve_forever, daemon=True).start()
-        yield SimpleNamespace(url=f"http://127.0.0.1:{running.server_port}", files=files, asked=asked)
+        threading.Thread(target=running.serve_forever, args=[0.01], daemon=True).start()
+        yield SimpleNamespace(url=f"http://127.0.0.1:{running.server_port}", files=files, asked=asked, heard=heard)
         running.shutdown()

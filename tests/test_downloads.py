@@ -1,18 +1,31 @@
 """Downloads, from a server on loopback."""
 
+import gzip
+import hashlib
 import io
 import json
+import random
+import subprocess
+import sys
+import threading
+import time
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from photocontext.core.errors import StudyError
-from photocontext.datasets import catalogue, fetching
+from photocontext.datasets import catalogue, fetching, reddit, reddit_photos
 from photocontext.datasets.catalogue import SOURCES
 from photocontext.datasets.downloads import download
+from photocontext.datasets.fetching import DeadLinkError, fetch
 
 FLICKR_TEXT = ["Flickr8k.token.txt", *(f"Flickr_8k.{split}Images.txt" for split in ("train", "dev", "test"))]
+OLD, NEW = random.Random(0).randbytes(1000), random.Random(1).randbytes(1000)
+NOTICE = (Path(__file__).parent / "inputs/dumps/removed.png").read_bytes()
 
 
 def zipped(files):
@@ -22,6 +35,13 @@ def zipped(files):
     return held.getvalue()
 
 
+@pytest.fixture(autouse=True)
+def waits(monkeypatch):
+    """The seconds that each retry would have waited."""
+    monkeypatch.setattr("urllib3.util.retry.time", SimpleNamespace(sleep=(seconds := []).append, time=time.time))
+    return seconds
+
+
 @pytest.fixture
 def get(server, monkeypatch, tmp_path):
     """Downloads a dataset into datasets/, with every address turned into /<its last part> on the server."""
@@ -29,7 +49,6 @@ def get(server, monkeypatch, tmp_path):
         archives = tuple(each._replace(url=f"{server.url}/{each.url.rpartition('/')[2]}") for each in source.archives)
         monkeypatch.setitem(SOURCES, name, replace(source, archives=archives))
     monkeypatch.setattr(catalogue, "REDDIT_PHOTOS", f"{server.url}/authors")
-    monkeypatch.setattr("pooch.core.time.sleep", lambda _: None)
 
     def run(name):
         download(name, tmp_path / "datasets", (said := []).append)
@@ -73,7 +92,7 @@ def test_a_bad_download_leaves_no_dataset(get, server, tmp_path, monkeypatch, an
     server.files["/Flickr8k_text.zip"] = answer
     with pytest.raises(StudyError, match=message):
         get("flickr8k")
-    assert not [path for path in tmp_path.rglob("*") if path.is_file() and path.suffix != ".zip"]
+    assert not [path for path in tmp_path.rglob("*") if path.is_file() and path.name[0] != "."]
 
 
 def test_reddits_photos_are_fetched_and_dead_links_counted(get, server, tmp_path, make_photo):
@@ -99,3 +118,154 @@ def test_cosmos_gives_its_form_and_layout_and_an_unknown_name_the_choices(get, s
     with pytest.raises(StudyError, match="Choose one of cosmos-test"):
         get("imagenet")
     assert not server.asked
+
+
+def ranged(content, cut=None, most=None, **headers):
+    """Answers as a host that honours Range. It breaks off after `cut` bytes, or gives at `most` so many a time."""
+
+    def answer(request):
+        if not (start := int(request.get("Range", "bytes=0-")[6:-1])):
+            return 200, headers | {"Content-Length": len(content)}, content[:cut]
+        if start >= len(content):
+            return 416
+        rest = content[start:][:most]
+        span = {"Content-Range": f"bytes {start}-{start + len(rest) - 1}/{len(content)}", "Content-Length": len(rest)}
+        return 206, headers | span, rest[:cut]
+
+    return answer
+
+
+def test_a_busy_host_is_given_the_time_that_it_asks_for(server, waits, tmp_path):
+    server.files["/f"] = [429, (429, {"Retry-After": 5}, b""), (503, {"Retry-After": 86400}, b""), OLD]
+    assert fetch(f"{server.url}/f", tmp_path / "f").read_bytes() == OLD
+    assert waits == [1, 5, 120]
+    assert all(request["User-Agent"].startswith("photocontext/") for request in server.heard)
+
+
+def test_a_missing_file_is_asked_for_once(server, tmp_path):
+    with pytest.raises(DeadLinkError, match="HTTP 404"):
+        fetch(f"{server.url}/f", tmp_path / "f")
+    assert server.asked == ["/f"]
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_download_that_keeps_breaking_goes_on_from_its_last_byte(server, tmp_path):
+    server.files["/f"] = ranged(OLD, cut=300, ETag='"old"')
+    with pytest.raises(StudyError, match="could not be downloaded"):
+        fetch(f"{server.url}/f", tmp_path / "f", retries=1)
+    assert not (tmp_path / "f").exists()
+    assert fetch(f"{server.url}/f", tmp_path / "f", retries=1).read_bytes() == OLD
+    assert [request["Range"] for request in server.heard] == [None, "bytes=300-", "bytes=600-", "bytes=900-"]
+    assert [path.name for path in tmp_path.iterdir()] == ["f"]
+
+
+@pytest.mark.parametrize(
+    ("then", "content"),
+    [
+        pytest.param((200, {"ETag": '"old"'}, OLD), OLD, id="it ignores Range"),
+        pytest.param((206, {"ETag": '"old"', "Content-Range": "bytes 0-999/1000"}, OLD), OLD, id="another range"),
+        pytest.param(ranged(OLD, most=50, ETag='"old"'), OLD, id="a little at a time"),
+        pytest.param(ranged(NEW, ETag='"new"'), NEW, id="the file changed"),
+        pytest.param(ranged(NEW + OLD, ETag='"old"'), NEW + OLD, id="it grew"),
+        pytest.param(ranged(NEW[:10], ETag='"new"'), NEW[:10], id="it shrank"),
+        pytest.param((200, {"Content-Encoding": "gzip"}, gzip.compress(OLD)), OLD, id="now compressed"),
+    ],
+)
+def test_a_broken_download_ends_as_the_hosts_file_whatever_it_does_next(server, tmp_path, then, content):
+    server.files["/f"] = [ranged(OLD, cut=900, ETag='"old"'), then, then]
+    assert fetch(f"{server.url}/f", tmp_path / "f").read_bytes() == content
+
+
+def test_a_file_that_travels_compressed_starts_afresh(server, tmp_path):
+    packed, headers = gzip.compress(OLD), {"Content-Encoding": "gzip"}
+    server.files["/f"] = [ranged(packed, cut=500, **headers), *[ranged(packed, **headers)] * 2]
+    assert fetch(f"{server.url}/f", tmp_path / "f").read_bytes() == OLD
+
+
+def test_a_second_process_waits_for_the_first_and_asks_for_nothing(server, tmp_path):
+    code = "from photocontext.datasets.fetching import *; print(flush=True); fetch(input(), Path(input()))"
+    with subprocess.Popen([sys.executable, "-c", code], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as second:
+
+        def answer(_):
+            second.stdin.write(f"{server.url}/f\n{tmp_path / 'f'}\n".encode())
+            second.stdin.flush()
+            time.sleep(0.3)
+            return OLD
+
+        second.stdout.readline()
+        server.files["/f"] = [answer, NEW]
+        fetch(f"{server.url}/f", tmp_path / "f")
+    assert (second.returncode, server.asked) == (0, ["/f"])
+    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {"f": OLD}
+
+
+def test_two_downloads_of_one_dataset_fetch_it_once(get, server):
+    server.files["/40f631b5.zip"] = zipped({"top/data/test_small.json": "[]", "top/image_feats/a.npy": ""})
+    together = threading.Barrier(2)
+    with ThreadPoolExecutor(2) as pool:
+        assert all("present" in said for said in pool.map(lambda _: [together.wait(), get("reddit-sample")][1], "ab"))
+    assert len(server.asked) == 1
+
+
+def test_a_download_has_the_mode_of_any_new_file(server, tmp_path):
+    server.files["/f"] = OLD
+    (tmp_path / "other").touch()
+    assert fetch(f"{server.url}/f", tmp_path / "f").stat().st_mode == (tmp_path / "other").stat().st_mode
+
+
+@pytest.fixture
+def release(server, tmp_path):
+    """Writes posts with these photos, and a list of these paths on the server. Gives the folder of photos."""
+
+    def write(names, paths=()):
+        (data := tmp_path / "datasets/reddit/data").mkdir(parents=True)
+        posts = [{"id": f"p{n}", "caption": "c", "text": "t", "image_hash": name} for n, name in enumerate(names)]
+        (data / "whole_processed.json").write_text(json.dumps(posts))
+        (data / "image_urls.txt").write_text("".join(f"{server.url}{path}\n" for path in paths))
+        return data.with_name("images")
+
+    return write
+
+
+def test_a_dead_address_is_tried_at_the_authors_site_and_no_photo_is_a_failure(get, release, server, make_photo):
+    images = release(["a.jpg"], ["/i/a.jpg"])
+    with pytest.raises(StudyError, match="gave no reddit/images or reddit/image_feats with photos"):
+        get("reddit")
+    assert server.asked == ["/i/a.jpg", "/authors/a.jpg"]
+    server.files["/authors/a.jpg"] = make_photo("a.jpg").read_bytes()
+    assert "fetched: 1" in get("reddit")
+    assert (images / "a.jpg").read_bytes() == server.files["/authors/a.jpg"]
+
+
+def test_a_notice_of_removal_is_never_a_posts_photo(get, release, server, make_photo, monkeypatch):
+    known = make_photo("notice.jpg").read_bytes()
+    monkeypatch.setattr(reddit_photos, "_IMGUR_NOTICE_MD5", hashlib.md5(known).hexdigest())
+    images = release(["moved.jpg", "sent.jpg", "served.jpg", "kept.jpg"])
+    server.files |= {"/new.jpg": make_photo("a.jpg").read_bytes(), "/removed.png": NOTICE, "/authors/served.jpg": known}
+    server.files["/authors/moved.jpg"] = 301, {"Location": "/new.jpg"}, b""
+    server.files["/authors/sent.jpg"] = 302, {"Location": "/removed.png"}, b""
+    images.mkdir()
+    (images / "kept.jpg").write_bytes(known)
+    with pytest.raises(StudyError, match="photo is a notice that it was removed: 1"):
+        reddit.read_corpus(images.parent)
+    assert "fetched: 1; dead links: 3" in get("reddit")
+    assert [path.name for path in images.iterdir()] == ["moved.jpg"]
+
+
+def test_a_released_name_with_several_addresses_is_left_out(get, release, server, make_photo):
+    paths = ["/one/image.jpg", "/two/image.jpg", "/a.jpg", "/a.jpg"]
+    images = release(["image.jpg", "image.jpg", "a.jpg", "a.jpg"], paths)
+    server.files |= dict.fromkeys(paths, make_photo("a.jpg").read_bytes())
+    assert "names with several addresses: 1; fetched: 1" in get("reddit")
+    make_photo(str(images / "image.jpg"))
+    posts = reddit.read_corpus(images.parent)
+    assert list(posts.rows.id) == ["p2", "p3"]
+    assert +posts.problems == {"posts whose photo's name has several addresses": 2}
+
+
+def test_names_that_windows_refuses_are_not_written(get, release, server, make_photo):
+    refused = ["a:large.jpg", "CON.jpg", "nul", "a.", "a\\b.jpg", "a*.jpg", "a\0.jpg", "\ud800.jpg", "a" * 300]
+    images = release(["a.jpg", *refused])
+    server.files["/authors/a.jpg"] = make_photo("a.jpg").read_bytes()
+    assert f"fetched: 1; names that are not a file's: {len(refused)}" in get("reddit")
+    assert [path.name for path in images.iterdir()] == ["a.jpg"]

@@ -12,9 +12,13 @@ from hypothesis import strategies as st
 
 from photocontext.captioning import splits
 from photocontext.captioning.stand_in import ON_TOPIC, as_posts
-from photocontext.core.errors import StudyError
+from photocontext.core.errors import MissingDataError, StudyError
+from photocontext.core.files import fingerprint
+from photocontext.core.profiles import PROFILES
+from photocontext.datasets import reddit
 from photocontext.datasets.reddit import post_files, read_posts, tidy_text
 from photocontext.datasets.rows import Split
+from photocontext.datasets.selection import Datasets
 from photocontext.encoders.entities import Entity
 
 
@@ -67,8 +71,74 @@ def test_no_usable_post_is_refused_with_the_causes(tmp_path):
 
 def test_the_file_of_all_posts_stands_for_the_release(tmp_path):
     parts = write(tmp_path, [], "data/mine.json") + write(tmp_path, [], "data/with_NE/val.json")
+    write(tmp_path, [], "data/._mine.json")
     assert post_files(tmp_path) == parts
     assert write(tmp_path, [], "data/whole_processed.json") == post_files(tmp_path)
+
+
+SAMPLE, REST = list("abc"), list("defghij")
+
+
+def write_vectors(folder, names):
+    folder.mkdir(parents=True, exist_ok=True)
+    for name in names:
+        np.save(folder / f"{name}.jpg.npy", np.ones((1, 2048)))
+
+
+@pytest.fixture(
+    params=[
+        ("image_feats/image_feats_test_small", "data"),
+        ("image_feats/image_feats_test_small", None),
+        ("image_feats", "data"),
+        ("images", "data"),
+        ("images/renamed", "images/renamed"),
+        ("image_feats", None),
+    ],
+    ids=str,
+)
+def paper(request, tmp_path, monkeypatch):
+    """`paper`'s data with all the posts and, of images, only the sample: its vectors and its posts lie as given."""
+    vectors, posts = request.param
+    write(tmp_path, [post(name) for name in SAMPLE + REST], "reddit/data/whole_processed.json")
+    write_vectors(tmp_path / "reddit" / vectors, SAMPLE)
+    (tmp_path / "reddit" / vectors / ".DS_Store").touch()
+    if posts:
+        write(tmp_path, [post(name) for name in SAMPLE], f"reddit/{posts}/test_small.json")
+    elif vectors == "image_feats":
+        monkeypatch.setattr(reddit, "_SAMPLE_NAMES", fingerprint(["a.jpg.npy", "b.jpg.npy", "c.jpg.npy"]))
+    return Datasets(PROFILES["paper"], tmp_path)
+
+
+def test_the_sample_is_not_the_corpus(paper):
+    assert not paper.can_fill("posts")
+    with pytest.raises(MissingDataError, match="features beyond the sample's"):
+        paper.posts()
+
+
+def test_a_few_photos_win_over_the_sample(paper, make_photo):
+    photos = [make_photo(f"reddit/images/{name}.jpg") for name in "ad"]
+    assert list(paper.posts()[0].rows.image) == photos
+
+
+def test_a_stray_vector_does_not_bring_the_sample_in(paper):
+    write_vectors(paper.root / "reddit/image_feats/mine", ["d"])
+    assert list(paper.posts()[0].rows.id) == ["d"]
+
+
+@pytest.mark.parametrize(("folder", "names"), [("image_feats", SAMPLE + REST), ("image_feats/rest", REST)])
+def test_the_full_features_serve_every_post(paper, folder, names):
+    write_vectors(paper.root / "reddit" / folder, names)
+    assert list(paper.posts()[0].rows.id) == SAMPLE + REST
+
+
+def test_the_samples_posts_alone_are_not_the_corpus_even_with_photos(tmp_path, make_photo):
+    write(tmp_path, [post("a")], "reddit/data/test_small.json")
+    make_photo("reddit/images/a.jpg")
+    write_vectors(tmp_path / "reddit/image_feats", ["a"])
+    data = Datasets(PROFILES["paper"], tmp_path)
+    assert list(data.sample_posts().rows.id) == ["a"]
+    with pytest.raises(MissingDataError, match="posts beyond the sample's"):
+        data.posts()
 
 
 @given(st.text(st.characters()))

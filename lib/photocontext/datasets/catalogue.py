@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from photocontext.core.profiles import PROFILES, ROLES
+from photocontext.datasets import reddit
 
 COSMOS_FORM = "Request it with the form linked from https://github.com/shivangi-aneja/COSMOS"
 COSMOS_LAYOUT = "  cosmos/annotations/{train,val,test}_data.json\n  cosmos/{train,val,test}/PHOTO"
@@ -16,7 +17,7 @@ FLICKR8K = "https://github.com/jbrownlee/Datasets/releases/download/Flickr8k"
 REDDIT = "https://github.com/Sreyasi/contextual_captions"
 REDDIT_PHOTOS = "http://people.mpi-inf.mpg.de/~sreyasi/contextual_captions/reddit/images"
 REDDIT_TEXT = ("reddit/data/without_NE/val_8000.json", "reddit/data/without_NE/test_8000.json")
-REDDIT_SAMPLE = "reddit/data/test_small.json"
+REDDIT_SAMPLE = f"reddit/data/{reddit.SAMPLE_POSTS}"
 REFER = "https://web.archive.org/web/20220413011718/https://bvisionweb1.cs.unc.edu/licheng/referit/data"
 
 ON_REQUEST = "its authors', which come with their form"
@@ -63,6 +64,17 @@ class Source:
         return f"{self.title} is missing: {root} has no {', '.join(self.missing(root))}. {self.how_to_get}."
 
 
+class _RedditCorpus(Source):
+    def missing(self, root: Path) -> list[str]:
+        """Look inside the folders too, since neither an empty one nor the authors' sample is the corpus."""
+        if absent := super().missing(root):
+            return absent
+        if not reddit.corpus_images(root / "reddit"):
+            return [f"{' or '.join(self.one_of)} with photos, or with features beyond the sample's"]
+        has_posts = any(path.name != reddit.SAMPLE_POSTS for path in reddit.post_files(root / "reddit"))
+        return [] if has_posts else ["reddit/data with posts beyond the sample's"]
+
+
 def _refcoco(title: str, folder: str, refs: str) -> Source:
     files = (f"refcoco/{folder}/{refs}", f"refcoco/{folder}/instances.json", "refcoco/images/train2014")
     photos = "http://images.cocodataset.org/zips/train2014.zip"
@@ -76,7 +88,7 @@ def _reddit(title: str, files: tuple[str, ...], how: str, one_of: tuple[str, ...
     release = f"{REDDIT}/archive/40f631b5.zip"
     archives = [Archive(release, files[0], "reddit/data", "*/data")]
     archives += [Archive(release, name, name, "*/image_feats") for name in files if name.endswith("image_feats")]
-    return Source(title, files, how, UNSTATED, tuple(archives), one_of)
+    return (_RedditCorpus if one_of else Source)(title, files, how, UNSTATED, tuple(archives), one_of)
 
 
 SOURCES = {

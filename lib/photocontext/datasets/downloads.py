@@ -10,9 +10,10 @@ from urllib.parse import quote
 from photocontext.core.errors import StudyError
 from photocontext.core.files import fingerprint
 from photocontext.datasets import catalogue, reddit
-from photocontext.datasets.catalogue import SOURCES, Source
-from photocontext.datasets.fetching import DeadLinkError, fetch, unpack
-from photocontext.datasets.rows import UnusableRowError, describe, read_text, usable_photo
+from photocontext.datasets.catalogue import SOURCES, Archive
+from photocontext.datasets.fetching import DeadLinkError, UnreachedError, fetch, locked, unpack
+from photocontext.datasets.reddit_photos import is_file_name, is_notice, photo_addresses, real_photo
+from photocontext.datasets.rows import UnusableRowError, describe
 
 log = logging.getLogger(__name__)
 
@@ -30,50 +31,41 @@ def download(name: str, root: Path, say: Callable[[str], None] = print) -> None:
     if not source.archives:
         say(f"It has no public address. {source.how_to_get}, to get this layout in {root}:\n{catalogue.COSMOS_LAYOUT}")
         return
-    _fetch_archives(source, root, say)
+    for url in dict.fromkeys(each.url for each in source.archives if not (root / each.gives).exists()):
+        say(f"Fetching {url}")
+        _fetch_archives([each for each in source.archives if each.url == url], root)
     if name == "reddit":
         say(f"Photos: {describe(fetch_photos(root / 'reddit'))}.")
     if missing := source.missing(root):
-        raise StudyError(f"The download did not hold {', '.join(missing)}. {source.how_to_get}.")
+        raise StudyError(f"The download gave no {', '.join(missing)}. {source.how_to_get}.")
     say(f"{source.title}: present in {root}")
 
 
-def _fetch_archives(source: Source, root: Path, say: Callable[[str], None]) -> None:
-    zips = set()
-    for archive in source.archives:
-        if not (root / archive.gives).exists():
-            say(f"Fetching {archive.url}")
+def _fetch_archives(archives: list[Archive], root: Path) -> None:
+    """Fetch what one address gives. Another process that wants it waits, and then finds it there."""
+    zipped = root / f".{fingerprint(archives[0].url)}.zip"
+    with locked(zipped.with_suffix(".lock")):
+        for archive in archives:
             if archive.into is None:
                 fetch(archive.url, root / archive.gives)
-                continue
-            zips.add(path := fetch(archive.url, root / f".{fingerprint(archive.url)}.zip"))
-            unpack(path, root / archive.into, archive.inside)
-    for path in zips:
-        path.unlink()
+            elif not (root / archive.gives).exists():
+                unpack(fetch(archive.url, zipped), root / archive.into, archive.inside)
+        zipped.unlink(missing_ok=True)
 
 
 def fetch_photos(folder: Path) -> Counter[str]:
     """Fetch each post's photo into images/, from its address in data/image_urls.txt or else from the authors' site."""
-    listed = folder / "data" / "image_urls.txt"
-    words = read_text(listed).split() if listed.exists() else []
-    urls = {reddit.photo_name(word): word for word in words if word.startswith(("http://", "https://"))}
     names = reddit.read_posts("Reddit", reddit.post_files(folder)).rows.photo.unique()
+    addresses = photo_addresses(folder, set(names))
+    # For a corpus made from dumps, the authors' photo of the same name would be another photo.
+    sites = [] if (folder / "photocontext.json").exists() else [catalogue.REDDIT_PHOTOS]
 
     def outcome(name: str) -> str:
-        if name != Path(name).name or name.startswith("."):
+        if not is_file_name(name):
             return "names that are not a file's"
-        if (path := folder / "images" / name).exists():
-            return "already there"
-        try:
-            usable_photo(fetch(urls.get(name) or f"{catalogue.REDDIT_PHOTOS}/{quote(name)}", path, 1, progress=False))
-        except DeadLinkError:
-            return "dead links"
-        except UnusableRowError:  # The host answered with a page that says that it is gone.
-            path.unlink()
-            return "dead links"
-        except StudyError:
-            return "not reached (run again to retry)"
-        return "fetched"
+        if len(addresses[name]) > 1:
+            return "names with several addresses"
+        return _fetch_photo([*addresses[name], *(f"{site}/{quote(name)}" for site in sites)], folder / "images" / name)
 
     counts: Counter[str] = Counter()
     with ThreadPoolExecutor(CONNECTIONS) as pool:
@@ -84,3 +76,23 @@ def fetch_photos(folder: Path) -> Counter[str]:
         finally:
             pool.shutdown(cancel_futures=True)
     return counts
+
+
+def _fetch_photo(urls: list[str], path: Path) -> str:
+    """Try each address in turn. Say how it went or, if all fail, how the first did."""
+    if is_notice(path):
+        path.unlink(missing_ok=True)
+    if path.exists():
+        return "already there"
+    failures = []
+    for url in urls:
+        try:
+            real_photo(fetch(url, path, 1, progress=False))
+        except (DeadLinkError, UnusableRowError):  # Some hosts answer with a page that says that it is gone.
+            path.unlink(missing_ok=True)
+            failures.append("dead links")
+        except UnreachedError:
+            failures.append("not reached (run again to retry)")
+        else:
+            return "fetched"
+    return failures[0] if failures else "names with no address"

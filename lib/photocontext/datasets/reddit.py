@@ -13,12 +13,18 @@ import pandas as pd
 
 from photocontext.core.errors import StudyError
 from photocontext.core.files import file_digest, fingerprint
-from photocontext.datasets.rows import Split, UnusableRowError, check_photos, describe, read_text, usable_photo
+from photocontext.datasets.reddit_photos import SHARED_NAME, photo_addresses, real_photo
+from photocontext.datasets.reddit_photos import photo_name as photo_name
+from photocontext.datasets.rows import Split, UnusableRowError, check_photos, describe, read_text
 from photocontext.datasets.tables import json_records, plain_name
 
 DELETED = re.compile(r"\[(deleted|removed)( by \w+)?\]", re.IGNORECASE)
 FEATURE_WIDTH = 2048
 MAX_CHARACTERS = 20_000  # Far more than any model reads.
+SAMPLE_POSTS = "test_small.json"
+_SAMPLE_FOLDER = "image_feats_test_small"
+_SAMPLE_NAMES = "84ebee3aeec1447d3427"  # The fingerprint of the names of its 219 vectors.
+_NOT_IMAGES = (".json", ".jsonl", ".txt", ".md", ".zip", ".db", ".ini")
 
 
 @dataclass(frozen=True)
@@ -33,24 +39,60 @@ class Posts(Split):
 
 def post_files(folder: Path) -> list[Path]:
     """Return the release's file of all posts or, without it, every file of posts."""
-    files = sorted(path for path in (folder / "data").rglob("*") if path.suffix.lower() in {".json", ".jsonl"})
+    files = sorted(path for path in (folder / "data").rglob("[!.]*") if path.suffix.lower() in {".json", ".jsonl"})
     return [path for path in files if path.name == "whole_processed.json"] or files
 
 
-def photo_name(url: str) -> str:
-    """Return the name under which the photo at an address is kept."""
-    return re.split("[?#]", url)[0].rpartition("/")[2]
+def corpus_images(folder: Path) -> dict[str, Path]:
+    """Return a corpus's photos and vectors by name. The sample's vectors count only among more that are not its own.
+
+    The sample is known by its folder's name, by its file of posts or by its vectors' names, wherever they lie.
+    """
+    images, sample = {}, set()
+    for where, _, names in sorted(folder.walk(follow_symlinks=True)):
+        visible = sorted(name for name in names if not name.startswith("."))
+        images |= {name: where / name for name in visible if not name.lower().endswith(_NOT_IMAGES)}
+        vectors = [name for name in visible if name.endswith(".npy")]
+        if where.name == _SAMPLE_FOLDER or fingerprint(vectors) == _SAMPLE_NAMES:
+            sample.update(vectors)
+        if SAMPLE_POSTS in names:
+            sample.update(f"{post['photo']}.npy" for post in _texts([where / SAMPLE_POSTS], Counter()))
+    sample &= images.keys()
+    has_more = sum(name.endswith(".npy") for name in images) > 2 * len(sample)
+    return {name: path for name, path in images.items() if has_more or name not in sample}
+
+
+def as_text(value: object) -> str:
+    """Return a JSON string or number as text, and nothing for any other value. JSON can carry half of an emoji."""
+    return str(value).encode(errors="ignore").decode() if type(value) in {str, int, float} else ""
 
 
 def tidy_text(text: str) -> str:
     """Return a post's text without HTML escapes, notices of deletion or runs of white space."""
-    whole = html.unescape(text).encode(errors="ignore").decode()  # JSON can carry half of an emoji.
-    return " ".join(DELETED.sub(" ", whole).replace("\u200b", " ").split())
+    return " ".join(DELETED.sub(" ", as_text(html.unescape(text))).replace("\u200b", " ").split())
 
 
 def read_posts(name: str, files: Sequence[Path], images: Path | None = None) -> Posts:
     """Read some files of posts. With `images`, keep those whose photo or vector is somewhere below that folder."""
     problems: Counter[str] = Counter()
+    posts = _texts(files, problems)
+    if images:
+        found = {each: where / each for where, _, names in sorted(images.walk(follow_symlinks=True)) for each in names}
+        posts = _with_images(posts, found, problems)
+    return _gathered(name, posts, problems)
+
+
+def read_corpus(folder: Path) -> Posts:
+    """Read all of a corpus's posts that have an image of their own."""
+    problems: Counter[str] = Counter()
+    posts = _texts(post_files(folder), problems)
+    addresses = photo_addresses(folder, {post["photo"] for post in posts})
+    own = [post for post in posts if len(addresses[post["photo"]]) < 2]
+    problems[SHARED_NAME] = len(posts) - len(own)
+    return _gathered("Reddit", _with_images(own, corpus_images(folder), problems), problems)
+
+
+def _texts(files: Sequence[Path], problems: Counter[str]) -> list[dict[str, Any]]:
     posts: dict[str, dict[str, Any]] = {}
     for path in files:
         for record in json_records(path, read_text(path)):
@@ -62,7 +104,10 @@ def read_posts(name: str, files: Sequence[Path], images: Path | None = None) -> 
                     raise UnusableRowError("posts listed again")
             except UnusableRowError as cause:
                 problems[str(cause)] += 1
-    rows = _with_images(list(posts.values()), images, problems) if images else list(posts.values())
+    return list(posts.values())
+
+
+def _gathered(name: str, rows: list[dict[str, Any]], problems: Counter[str]) -> Posts:
     if not rows:
         raise StudyError(f"{name} has no usable posts ({describe(problems) or 'it is empty'}). See docs/data.md.")
     return Posts(name, pd.DataFrame(rows), problems)
@@ -72,19 +117,19 @@ def _post(values: dict[str, Any], problems: Counter[str]) -> dict[str, Any]:
     for field in ("caption", "text", "image_hash"):
         if not isinstance(values.get(plain_name(field)), str):
             raise UnusableRowError(f"posts whose {field} is missing or not text")
-    caption, paragraph, photo = tidy_text(values["caption"]), tidy_text(values["text"]), values["imagehash"].strip()
+    caption, paragraph = tidy_text(values["caption"]), tidy_text(values["text"])
+    photo = as_text(values["imagehash"]).strip()
     if not caption:
         raise UnusableRowError("deleted posts" if DELETED.search(values["caption"]) else "posts with an empty caption")
     if not paragraph:
         raise UnusableRowError("posts with an empty paragraph")
     problems[f"paragraphs cut to {MAX_CHARACTERS:,} characters"] += len(paragraph) > MAX_CHARACTERS
     texts = {"caption": caption[:MAX_CHARACTERS], "paragraph": paragraph[:MAX_CHARACTERS]}
-    return {"id": str(values.get("id") or fingerprint(photo, caption)), **texts, "photo": photo, "image": None}
+    return {"id": as_text(values.get("id")) or fingerprint(photo, caption), **texts, "photo": photo, "image": None}
 
 
-def _with_images(posts: list[dict[str, Any]], folder: Path, problems: Counter[str]) -> list[dict[str, Any]]:
+def _with_images(posts: list[dict[str, Any]], files: dict[str, Path], problems: Counter[str]) -> list[dict[str, Any]]:
     """Use photos or vectors, whichever more posts have. Never both: two encoders' vectors do not mix."""
-    files = {name: where / name for where, _, names in sorted(folder.walk(follow_symlinks=True)) for name in names}
     suffix = max(("", ".npy"), key=lambda suffix: sum(post["photo"] + suffix in files for post in posts))
     check_photos(files[post["photo"]] for post in posts if not suffix and post["photo"] in files)
     usable = []
@@ -92,7 +137,7 @@ def _with_images(posts: list[dict[str, Any]], folder: Path, problems: Counter[st
         try:
             if not (image := files.get(post["photo"] + suffix)):
                 raise UnusableRowError(f"posts whose {'features are' if suffix else 'photo is'} missing")
-            (read_vector if suffix else usable_photo)(image)
+            (read_vector if suffix else real_photo)(image)
             usable.append(post | {"image": image})
         except UnusableRowError as cause:
             problems[str(cause)] += 1

@@ -94,8 +94,7 @@ class Datasets:
         if self.profile.on_flickr:
             files = zip(("Reddit -NE val file", "Reddit -NE test file"), REDDIT_TEXT, strict=True)
             return [self._keep(reddit.read_posts(name, [self.root / file])) for name, file in files]
-        folder = self.root / "reddit"
-        return [self._keep(reddit.read_posts("Reddit", reddit.post_files(folder), folder), "posts")]
+        return [self._keep(reddit.read_corpus(self.root / "reddit"), "posts")]
 
     def sample_posts(self) -> Split:
         """Return the few posts whose features the authors released."""
