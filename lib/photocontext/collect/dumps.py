@@ -1,18 +1,23 @@
 """From Reddit's dumps of submissions and comments to the captioning paper's format (§3)."""
 
 import json
+import math
+import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
+from xopen import xopen
 
 from photocontext.collect.corpus import claim
 from photocontext.core.errors import StudyError
-from photocontext.core.files import write_file
-from photocontext.datasets.reddit import photo_name, tidy_text
-from photocontext.datasets.rows import UnusableRowError, describe
+from photocontext.core.files import atomic
+from photocontext.datasets.reddit import as_text, tidy_text
+from photocontext.datasets.reddit_photos import hashed_name, is_file_name, photo_addresses, photo_name, plain_address
+from photocontext.datasets.rows import UnusableRowError, describe, read_text
+from photocontext.datasets.tables import json_records
 
 MAX_COMMENTS = 10
 FLAGS = ("removed_by_category", "removal_reason", "banned_by", "removed", "over_18", "quarantine", "spam")
@@ -29,35 +34,84 @@ class Comment(NamedTuple):
     text: str
 
 
+def _lines(path: Path, problems: Counter[str]) -> Iterator[bytes]:
+    """Yield a dump's lines one by one, since it may be far larger than memory."""
+    if path.suffix.lower() in {".zip", ".7z", ".tar"} or not path.is_file():
+        raise StudyError(
+            f"{path} is not a JSON Lines file, plain or as .zst, .gz, .bz2 or .xz. Check it, or unpack it."
+        )
+    try:
+        with xopen(path, "rb", threads=0) as file:
+            while line := file.readline(MAX_LINE_BYTES):
+                if len(line) < MAX_LINE_BYTES:
+                    yield line
+                    continue
+                problems[f"lines of {path.name} over {MAX_LINE_BYTES // 10**6} MB"] += 1
+                while line and not line.endswith(b"\n"):
+                    line = file.readline(MAX_LINE_BYTES)
+    except Exception as error:  # Each compression has errors of its own.
+        raise StudyError(f"{path} is cut short, damaged or unreadable ({error}). Download it again.") from None
+
+
 def _objects(path: Path, problems: Counter[str]) -> Iterator[dict[str, Any]]:
-    """Yield a dump's objects one by one, since it may be far larger than memory."""
-    if path.suffix.lower() in {".zst", ".gz", ".bz2", ".xz", ".zip"} or not path.is_file():
-        raise StudyError(f"{path} is not a JSON Lines file. Check the path, and unpack the dump first.")
-    with path.open("rb") as file:
-        while line := file.readline(MAX_LINE_BYTES):
-            if len(line) == MAX_LINE_BYTES:
-                raise StudyError(f"{path} has a line over {MAX_LINE_BYTES // 10**6} MB. Put one object on each line.")
-            try:
-                yield from [{**json.loads(line)}] if line.strip() else []
-            except (ValueError, TypeError):
-                problems[f"lines of {path.name} that are not a JSON object"] += 1
+    for line in filter(bytes.strip, _lines(Path(path), problems)):
+        try:
+            yield {**json.loads(line.decode("utf-8-sig"))}
+        except (ValueError, TypeError, RecursionError):
+            problems[f"lines of {Path(path).name} that are not one JSON object in UTF-8"] += 1
 
 
-def _bare(name: object) -> str:
+def _text(record: dict[str, Any], field: str) -> str:
+    return as_text(record.get(field))
+
+
+def _id(record: dict[str, Any], field: str = "id") -> str:
     """Return an id without the "t1_" or "t3_" that says what kind of thing it names."""
-    return str(name).rpartition("_")[2]
+    return _text(record, field).rpartition("_")[2]
 
 
-def _post(submission: dict[str, Any]) -> dict[str, str]:
-    if not all(isinstance(submission.get(name), str) for name in ("id", "title")):
+def _is_flagged(record: dict[str, Any]) -> bool:
+    """Newer dumps say in `_meta` what had been removed on a second visit, and what had been put back."""
+    meta = record["_meta"] if isinstance(record.get("_meta"), dict) else {}
+    is_removed = meta.get("was_deleted_later") or (meta.get("removal_type") and not meta.get("was_initially_deleted"))
+    return bool(is_removed) or any(map(record.get, FLAGS))
+
+
+def _subreddits(names: str | Iterable[str]) -> set[str]:
+    words = re.findall(r"[^\s,+]+", names if isinstance(names, str) else " ".join(names))
+    return {word.rstrip("/").rpartition("/")[2].lower() for word in words}
+
+
+def _post(submission: dict[str, Any], subreddits: set[str]) -> dict[str, str]:
+    if not (_id(submission) and _text(submission, "title")):
         raise UnusableRowError("submissions with no id or title")
-    title, url = tidy_text(submission["title"]), str(submission.get("url") or "")
-    is_removed = submission.get("selftext") in {"[removed]", "[deleted]"}
-    if is_removed or any(submission.get(flag) for flag in FLAGS) or not title:
+    if subreddits and not subreddits & _subreddits(_text(submission, "subreddit")):
+        raise UnusableRowError(f"posts that are not in r/{' or r/'.join(sorted(subreddits))}")
+    title, url = tidy_text(_text(submission, "title")), plain_address(_text(submission, "url"))
+    if _text(submission, "selftext") in {"[removed]", "[deleted]"} or _is_flagged(submission) or not title:
         raise UnusableRowError("removed or flagged posts")
-    if Path(photo_name(url)).suffix.lower() not in PHOTO_SUFFIXES:
+    if not url or (
+        Path(photo_name(url)).suffix.lower() not in PHOTO_SUFFIXES and submission.get("post_hint") != "image"
+    ):
         raise UnusableRowError("posts that are not one photo")
-    return {"id": _bare(submission["id"]), "caption": title, "image_hash": photo_name(url), "url": url}
+    return {"id": _id(submission), "caption": title, "image_hash": photo_name(url), "url": url}
+
+
+def _comment(record: dict[str, Any]) -> Comment:
+    is_notice = record.get("distinguished") == "moderator" or record.get("author") == "AutoModerator"
+    text = "" if is_notice or _is_flagged(record) else tidy_text(_text(record, "body"))
+    time = float(given) if re.fullmatch(r"\d+\.?\d*", given := _text(record, "created_utc")) else math.inf
+    return Comment(time, _id(record) or text, _text(record, "parent_id"), text)
+
+
+def _named(posts: list[dict[str, Any]], known: dict[str, set[str]]) -> list[dict[str, Any]]:
+    """Give each address one name, which no other has in any letter case. Those in `known` keep theirs."""
+    names, taken = {url: name for name, urls in known.items() for url in urls}, set(map(str.casefold, known))
+    for post in posts:
+        name, url = post["image_hash"], post["url"]
+        is_free = is_file_name(name) and name.casefold() not in taken
+        taken.add(names.setdefault(url, name if is_free else hashed_name(url)).casefold())
+    return [post | {"image_hash": names[post["url"]]} for post in posts]
 
 
 def in_tree_order(comments: list[Comment]) -> Iterator[str]:
@@ -72,34 +126,51 @@ def in_tree_order(comments: list[Comment]) -> Iterator[str]:
         yield from filter(None, [comment.text])
 
 
-def read_dumps(submissions: Path, comments: Path) -> tuple[pd.DataFrame, Counter[str]]:
-    """Return posts of `id`, `caption`, `text`, `image_hash` and `url`, and a count of what was left out."""
+def read_dumps(
+    submissions: Path, comments: Path, subreddits: str | Iterable[str] = ()
+) -> tuple[pd.DataFrame, Counter[str]]:
+    """Return posts of `id`, `caption`, `text`, `image_hash` and `url`, and a count of what was left out.
+
+    With `subreddits`, such as "pics" or ["r/Pics", "aww"], it keeps only theirs.
+    """
     problems: Counter[str] = Counter()
-    posts: dict[str, dict[str, str]] = {}
+    posts, wanted = {}, _subreddits(subreddits)
     for submission in _objects(submissions, problems):
         try:
-            posts[_bare(submission.get("id"))] = _post(submission)
+            posts[_id(submission)] = _post(submission, wanted)
         except UnusableRowError as cause:
-            posts.pop(_bare(submission.get("id")), None)  # A later record may say that it has been removed.
+            posts.pop(_id(submission), None)  # A later record may say that it has been removed.
             problems[str(cause)] += 1
     threads: dict[str, dict[str, Comment]] = defaultdict(dict)
-    for each in _objects(comments, problems):
-        if (post := _bare(each.get("link_id"))) in posts:
-            is_notice = each.get("distinguished") == "moderator" or each.get("author") == "AutoModerator"
-            text = "" if is_notice or any(each.get(flag) for flag in FLAGS) else tidy_text(str(each.get("body") or ""))
-            problems["comments that were removed, or are moderators' notices"] += not text
-            time, name = pd.to_numeric(str(each.get("created_utc", 0)), errors="coerce"), _bare(each.get("id"))
-            threads[post][name] = Comment(float(time), name, str(each.get("parent_id")), text)
+    for record in _objects(comments, problems):
+        if (post := _id(record, "link_id")) in posts:
+            comment = _comment(record)
+            threads[post][comment.id] = comment
+            problems["comments that were removed, or are moderators' notices"] += not comment.text
     texts = {name: " ".join(list(in_tree_order([*threads[name].values()]))[:MAX_COMMENTS]) for name in posts}
     problems["posts with no comment"] += sum(not text for text in texts.values())
     if not (rows := [post | {"text": texts[name]} for name, post in posts.items() if texts[name]]):
         raise StudyError(f"The dumps hold no usable post ({describe(problems) or 'they are empty'}). Are they swapped?")
-    return pd.DataFrame(rows), problems
+    return pd.DataFrame(_named(rows, {})), problems
 
 
 def write_reddit(posts: pd.DataFrame, root: Path) -> None:
-    """Write posts in the release's layout under `root`, with the list of addresses that their photos come from."""
-    folder = claim(root / "reddit") / "data"
-    released = posts[["id", "caption", "text", "image_hash"]]
-    write_file(folder / "whole_processed.json", released.to_json(orient="records"))
-    write_file(folder / "image_urls.txt", "".join(f"{url}\n" for url in posts.url))
+    """Add posts to the corpus under `root`, in the release's layout and with the list of their photos' addresses.
+
+    A post that is there already stays as it is.
+    """
+    folder = claim(root / "reddit")
+    stored, listed = folder / "data" / "whole_processed.json", folder / "data" / "image_urls.txt"
+    records = json_records(stored, read_text(stored)) if stored.exists() else []
+    for place, _, error in records:
+        if error:  # Saving would drop it.
+            raise StudyError(f"{stored}, {place}: {error}")
+    old = [record.values for record in records]
+    names: dict[str, set[str]] = {_text(post, "image_hash"): set() for post in old}
+    fresh = posts[~posts.id.astype(str).isin({_text(post, "id") for post in old})]
+    if new := _named(fresh.to_dict("records"), names | photo_addresses(folder, names)):
+        released = [{field: post[field] for field in ("id", "caption", "text", "image_hash")} for post in new]
+        urls = (read_text(listed).splitlines() if listed.exists() else []) + [post["url"] for post in new]
+        with atomic(stored) as posts_file, atomic(listed) as urls_file:  # A full disk then changes neither.
+            posts_file.write_text(json.dumps(old + released), encoding="utf-8")
+            urls_file.write_text("".join(f"{url}\n" for url in urls), encoding="utf-8")
