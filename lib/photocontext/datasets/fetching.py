@@ -77,7 +77,7 @@ def _download(url: str, part: Path, retries: int, progress: bool, advice: str) -
                     return _transfer(session, url, part, progress)
             return _transfer(session, url, part, progress)
         except (requests.RequestException, urllib3.exceptions.HTTPError, ValueError) as error:
-            status = error.response.status_code if isinstance(error, requests.HTTPError) else None
+            status = getattr(getattr(error, "response", None), "status_code", None)
             message = f"{url} could not be downloaded ({f'HTTP {status}' if status else type(error).__name__})."
             raise (DeadLinkError if status in _GONE else UnreachedError)(f"{message} {advice}") from None
 

@@ -48,7 +48,8 @@ def corpus_images(folder: Path) -> dict[str, Path]:
 
     The sample is known by its folder's name, by its file of posts or by its vectors' names, wherever they lie.
     """
-    images, sample = {}, set()
+    images: dict[str, Path] = {}
+    sample: set[str] = set()
     for where, _, names in sorted(folder.walk(follow_symlinks=True)):
         visible = sorted(name for name in names if not name.startswith("."))
         images |= {name: where / name for name in visible if not name.lower().endswith(_NOT_IMAGES)}
