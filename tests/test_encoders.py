@@ -1,3 +1,6 @@
+import re
+import warnings
+
 import numpy as np
 import pytest
 import torch
@@ -7,11 +10,13 @@ from gensim.models.fasttext import save_facebook_model
 from safetensors.torch import load_file
 from skimage import data, transform
 
+from photocontext._moved import RENAMES
 from photocontext.core.cache import Cache
 from photocontext.core.errors import StudyError
 from photocontext.encoders.entities import Tagger
 from photocontext.encoders.features import Features
-from photocontext.encoders.hub import RESNET18, RESNET50, WEIGHTS
+from photocontext.encoders.hub import DETR, RESNET18, RESNET50, WEIGHTS
+from photocontext.encoders.pixels import normalise
 from photocontext.encoders.regions import RegionEncoder
 from photocontext.encoders.sentences import MAX_TOKENS, RELATIONS, EntailmentModel
 from photocontext.encoders.words import SubwordVectors, VectorFile
@@ -23,8 +28,8 @@ def test_region_vectors_agree_with_torchvision(weights, depth):
     pixels = (transform.resize(data.chelsea(), (224, 224)) * 255).astype(np.uint8).transpose(2, 0, 1)
     resnet = getattr(torchvision.models, f"resnet{depth}")().eval()
     resnet.load_state_dict(load_file(weights.folder() / WEIGHTS))
-    normalise = torchvision.transforms.Normalize([0.485, 0.456, 0.406], [0.229, 0.224, 0.225])
-    res4 = torch.nn.Sequential(*list(resnet.children())[:7])(normalise(torch.tensor(pixels)[None] / 255))
+    standardise = torchvision.transforms.Normalize([0.485, 0.456, 0.406], [0.229, 0.224, 0.225])
+    res4 = torch.nn.Sequential(*list(resnet.children())[:7])(standardise(torch.tensor(pixels)[None] / 255))
     corners = torch.tensor([[56.0, 28, 168, 224], [0, 0, 224, 224]])
     expected = resnet.layer4(torchvision.ops.roi_align(res4, [corners], 14, 1 / 16, 0, True)).mean(dim=(2, 3)).numpy()
 
@@ -33,6 +38,29 @@ def test_region_vectors_agree_with_torchvision(weights, depth):
     np.testing.assert_allclose(with_box, expected, rtol=2e-3, atol=1e-3)
     np.testing.assert_allclose(without, expected[1:], rtol=2e-3, atol=1e-3)
     np.testing.assert_allclose(encoder.grids([pixels])[0].mean(axis=0, dtype=float), expected[1], rtol=2e-3, atol=1e-3)
+
+
+@pytest.mark.parametrize(("weights", "depth"), [(DETR, 50), (RESNET18, 18), (RESNET50, 50)])
+@torch.no_grad()
+def test_region_maps_are_detectron2s_to_the_bit(weights, depth):
+    with warnings.catch_warnings(action="ignore"):
+        from detectron2.layers import ROIAlign
+        from detectron2.modeling.backbone.resnet import BasicStem, ResNet
+
+    resnet, stored = ResNet(BasicStem(norm="FrozenBN"), ResNet.make_default_stages(depth, norm="FrozenBN")), {}
+    for name, weight in load_file(weights.file()).items():
+        for old, new in RENAMES:
+            name = re.sub(old, new, name)
+        stored[name] = weight
+    assert not resnet.load_state_dict(stored, strict=False).missing_keys
+    resnet.eval().to(memory_format=torch.channels_last)
+    photos = [photo[:224, :224].transpose(2, 0, 1) for photo in (data.chelsea(), data.coffee())]
+    res4 = resnet.res4(resnet.res3(resnet.res2(resnet.stem(normalise(photos)))))
+    regions = ROIAlign(14, 1 / 16, 0, True)(res4, torch.tensor([[0.0, 56, 28, 168, 224], [1, 0, 7, 112, 21]]))
+    expected = resnet.res5(regions.contiguous(memory_format=torch.channels_last))
+
+    boxes = [np.array([[0.25, 0.125, 0.75, 1]]), np.array([[0, 1 / 32, 0.5, 3 / 32]])]
+    assert torch.equal(RegionEncoder(weights, depth)._maps(photos, boxes), expected)
 
 
 def test_entailment_agrees_with_the_unchanged_model_for_short_and_long_captions():

@@ -1,12 +1,62 @@
+import ast
+import json
+import os
+import re
 import subprocess
 import sys
+import tomllib
 import zipfile
+from importlib.metadata import packages_distributions, version
 
+import nbformat
+import papermill
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from photocontext.core import processes
 from photocontext.core.folders import BUNDLED, recorded_results
 from photocontext.core.results import load_table
 from photocontext.report.charts import chart
 from photocontext.report.style import save
+from photocontext.run.kernel import OwnKernel
 from photocontext.run.plan import NOTEBOOKS
+
+PROJECT = tomllib.loads((BUNDLED / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+NEEDED = [Requirement(each) for each in PROJECT["dependencies"]]
+EXTRAS = [Requirement(each) for extra in PROJECT["optional-dependencies"].values() for each in extra]
+USED_BY_OTHERS = {"ipykernel", "openpyxl", "tqdm"}  # papermill, pandas and pooch import these, and do not ask for them
+
+
+def imported_libraries():
+    sources = {path: [path.read_text(encoding="utf-8")] for path in BUNDLED.glob("lib/**/*.py")}
+    for path in BUNDLED.glob("notebooks/*.ipynb"):
+        sources[path] = [cell.source for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
+    found, libraries = {}, packages_distributions()
+    for path, texts in sources.items():
+        for node in ast.walk(ast.parse("\n".join(texts))):
+            modules = [each.name for each in node.names] if isinstance(node, ast.Import) else []
+            modules += [node.module] if isinstance(node, ast.ImportFrom) and not node.level else []
+            for top in {each.partition(".")[0] for each in modules} - sys.stdlib_module_names - {"photocontext"}:
+                found.setdefault(canonicalize_name(libraries.get(top, [top])[0]), set()).add(path.name)
+    return found
+
+
+def test_pip_installs_just_what_the_package_and_its_notebooks_import():
+    imported = imported_libraries()
+    optional = {name: imported.pop(name) for name in ("detectron2", "tensorflow", "tensorflow-hub")}
+    assert set().union(*optional.values()) == {"mask_rcnn.py", "sentences.py"}
+    assert {canonicalize_name(each.name) for each in NEEDED} == imported.keys() | USED_BY_OTHERS
+
+
+def test_pip_and_conda_ask_for_the_same_releases():
+    listed = re.findall(r"- ([\w-]+)=+(\d+\.\d+)", (BUNDLED / "environment.yml").read_text(encoding="utf-8"))
+    releases = {name.replace("pytorch", "torch"): release for name, release in listed}
+    for each in NEEDED + EXTRAS:
+        assert each.specifier.contains(version(each.name)), each
+        if each.name in releases:
+            major, minor = map(int, releases[each.name].split("."))
+            assert not each.specifier.contains(f"{major}.{minor + 1}"), each
+            assert not each.specifier.contains(f"{major}.{minor}.dev0", prereleases=True), each
 
 
 def test_the_environments_packages_import_together():
@@ -42,6 +92,33 @@ sys.argv = ["photocontext", "figures"]; cli.main()"""
         table = load_table(recorded_results("laptop"), name)
         for path in save(chart(table), tmp_path / name, table.digest):
             assert path.read_bytes() == (drawn / path.name).read_bytes()
+
+
+def test_the_kernel_is_this_interpreter_whatever_python3_kernel_is_on_disk(tmp_path, monkeypatch):
+    (other := tmp_path / "kernels" / "python3").mkdir(parents=True)
+    (other / "kernel.json").write_text(json.dumps({"argv": [str(tmp_path / "gone")], "display_name": "Another"}))
+    monkeypatch.setenv("JUPYTER_PATH", str(tmp_path))
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell("import sys; print(sys.executable)")])
+    options = {"kernel_name": "python3", "language": "python", "progress_bar": False}
+    done = papermill.execute_notebook(notebook, None, kernel_manager_class=OwnKernel, **options)
+    assert done.cells[0].outputs[0].text.strip() == sys.executable
+
+
+def test_mallopt_is_called_only_where_the_c_library_has_it(monkeypatch):
+    options = []
+    monkeypatch.setattr(sys, "platform", "linux")
+    for libc in (object, type("Glibc", (), {"mallopt": lambda option, _: options.append(option)})):
+        monkeypatch.setattr(processes.ctypes, "CDLL", lambda _, libc=libc: libc)
+        processes.keep_freed_memory()
+    assert options == [-1, -3]
+
+
+def test_a_character_that_the_output_cannot_hold_is_escaped():
+    code = "from photocontext.core.processes import print_any_text; print_any_text(); print('caf\\xe9 \\u2192')"
+    done = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, env=os.environ | {"PYTHONIOENCODING": "cp1252"}
+    )
+    assert done.stdout.strip() == b"caf\xe9 \\u2192"
 
 
 def test_make_says_how_to_get_conda(tmp_path):

@@ -1,8 +1,10 @@
 """The papers' own encoders, on local copies. Their published weights are out of a test's reach."""
 
+import os
 import pickle
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,12 +16,14 @@ from skimage import data
 from photocontext.core import devices
 from photocontext.core.cache import Cache
 from photocontext.core.errors import StudyError
+from photocontext.core.profiles import PaperModels
 from photocontext.encoders.features import Features
 from photocontext.encoders.hub import MINILM, RESNET50, HubModel, LocalModel, WebFile
 from photocontext.encoders.images import ImageEncoder
 from photocontext.encoders.mask_rcnn import MaskRcnnDetector, MaskRcnnRegions
 from photocontext.encoders.pixels import View
-from photocontext.encoders.sentences import CosineSimilarity
+from photocontext.encoders.sentences import CosineSimilarity, UniversalEncoder
+from photocontext.encoders.standard import Encoders, absent_vectors, fetch_weights, papers_encoders
 from photocontext.run.study import Study, read_settings
 
 PIXELS = data.chelsea()[::2, ::2].transpose(2, 0, 1).copy()  # 150 × 226, and far from grey
@@ -46,16 +50,32 @@ def test_mask_rcnns_regions_agree_with_torchvision_in_channel_order_and_scale(lo
     assert np.abs(in_bgr - expected).max() > 0.1
 
 
+def test_mask_rcnn_makes_no_float64_tensor_which_apples_gpus_refuse(local_weights):
+    encoder, made = MaskRcnnRegions(LocalModel.at(local_weights / "model_final.pkl")), set()
+
+    class Watch(torch.overrides.TorchFunctionMode):
+        def __torch_function__(self, function, types, args=(), kwargs=None):
+            made.add(getattr(result := function(*args, **kwargs or {}), "dtype", None))
+            return result
+
+    _ = encoder._model
+    with Watch():
+        encoder([PIXELS[:, :64, :64]], [np.array([[0.25, 0.1, 0.5, 1]], np.float32)])
+    assert torch.float32 in made
+    assert torch.float64 not in made
+
+
 def test_mask_rcnn_loads_by_address_and_gives_boxes_in_fractions(
     local_weights, server, make_photo, tmp_path, monkeypatch
 ):
     monkeypatch.setenv("PHOTOCONTEXT_CACHE", str(tmp_path))
-    server.files["/zoo/model.pkl"] = (local_weights / "model_final.pkl").read_bytes()
-    detector = MaskRcnnDetector(WebFile(f"{server.url}/zoo/model.pkl"), size=64, proposals=3)
+    server.files["/zoo/model.pkl?dl=1"] = (local_weights / "model_final.pkl").read_bytes()
+    detector = MaskRcnnDetector(WebFile(f"{server.url}/zoo/model.pkl?dl=1"), size=64, proposals=3)
     (found,) = Features(Cache(tmp_path)).detections(detector, [make_photo("wide.jpg", (90, 30))])
     assert {detector.class_names[number] for number in found.classes} == {"cat"}
     assert 0 <= found.boxes.min() < found.boxes.max() <= 1
-    assert server.asked == ["/zoo/model.pkl"]
+    assert server.asked == ["/zoo/model.pkl?dl=1"]
+    assert detector.weights.file().name == "model.pkl"
 
 
 def test_a_checkpoint_of_another_model_is_refused(tmp_path):
@@ -85,16 +105,16 @@ def test_the_image_vector_agrees_with_torchvision():
     resnet.fc = torch.nn.Identity()
     expected = resnet(NORMALISE(torch.tensor(PIXELS)[None] / 255))
     np.testing.assert_allclose(ImageEncoder()([PIXELS])[0], expected, rtol=2e-3, atol=1e-3)
-    with pytest.raises(StudyError, match="does not hold torchvision's or timm's ResNet-152"):
+    with pytest.raises(StudyError, match="is not torchvision's or timm's ResNet-152"):
         ImageEncoder(depth=152)([PIXELS])
 
 
-def test_tensorflow_is_imported_only_for_use_and_sees_no_gpu(local_weights):
+def test_tensorflow_is_imported_only_for_use_sees_no_gpu_and_downloads_into_our_cache(local_weights, tmp_path):
     code = f"""
 import sys; from pathlib import Path; import numpy as np
-from photocontext.encoders import hub, published
-published.Encoders().sentences(["warm"])
-encoder = published.UniversalEncoder(hub.LocalModel.at(Path({str(local_weights / "use")!r})))
+from photocontext.encoders import hub, standard
+standard.Encoders().sentences(["warm"])
+encoder = standard.UniversalEncoder(hub.LocalModel.at(Path({str(local_weights / "use")!r})))
 assert "tensorflow" not in sys.modules
 import tensorflow as tf
 hidden, hide = [], tf.config.set_visible_devices
@@ -102,9 +122,54 @@ tf.config.set_visible_devices = lambda *arguments: (hidden.append(arguments), hi
 ours = np.concatenate(encoder(["a cat", "two dogs"]))
 assert hidden == [([], "GPU")]
 np.testing.assert_allclose(ours, tf.saved_model.load(encoder.weights.path)(["a cat", "two dogs"]), atol=1e-3)
+from tensorflow_hub import resolver
+print(resolver.tfhub_cache_dir(use_temp=True))
 """
-    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    environment = {name: value for name, value in os.environ.items() if name != "TFHUB_CACHE_DIR"}
+    environment["PHOTOCONTEXT_CACHE"] = str(tmp_path)
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, env=environment)
     assert done.returncode == 0, done.stderr
+    assert Path(done.stdout.strip()).is_relative_to(tmp_path / "weights")
+
+
+def test_each_missing_library_is_named_once_with_the_next_step_before_any_work(tmp_path, monkeypatch):
+    for name in ("detectron2", "detectron2.checkpoint", "tensorflow"):
+        monkeypatch.setitem(sys.modules, name, None)
+    local = LocalModel.at(tmp_path)
+    encoders = Encoders(MaskRcnnDetector(local), MaskRcnnRegions(local), sentences=UniversalEncoder(local))
+    with pytest.raises(StudyError) as error:
+        fetch_weights(encoders, ["detector", "regions", "sentences"])
+    first, second = str(error.value).splitlines()
+    assert "needs detectron2, which is not on PyPI. `make env` installs it" in first
+    assert "needs TensorFlow. Install the `paper` extra" in second
+    for use in (lambda: encoders.regions.grids([PIXELS]), lambda: encoders.sentences(["a cat"])):
+        with pytest.raises(StudyError, match=r"docs/installing\.md"):
+            use()
+
+
+@pytest.mark.parametrize("inside", ["", "unpacked"])
+def test_of_an_archives_word_vectors_those_that_cosmos_read_are_taken(tmp_path, inside):
+    said = absent_vectors(papers_encoders(PaperModels(), tmp_path), ["words", "subwords"])
+    assert "glove.6B.300d.txt" in said[0]
+    assert "wiki.en.vec" in said[1]
+    names = {
+        "glove": [f"glove.6B.{dim}d.txt" for dim in (50, 100, 200, 300)],
+        "fasttext": ["wiki.en.bin", "wiki.en.vec"],
+    }
+    for folder, files in names.items():
+        (tmp_path / folder / inside).mkdir(parents=True)
+        for name in files:
+            (tmp_path / folder / inside / name).write_text(name)
+    found = papers_encoders(PaperModels(), tmp_path)
+    assert (Path(found.words.path).name, Path(found.subwords.path).name) == ("glove.6B.300d.txt", "wiki.en.vec")
+
+
+def test_several_other_files_of_word_vectors_are_refused_with_the_name_of_the_right_one(tmp_path):
+    (tmp_path / "glove").mkdir()
+    for name in ("a.txt", "b.txt"):
+        (tmp_path / "glove" / name).write_text("cat 1 2\n")
+    with pytest.raises(StudyError, match=r"holds 2 files of word vectors. Add glove.6B.300d.txt"):
+        papers_encoders(PaperModels(), tmp_path)
 
 
 def test_sberts_similarity_is_a_cosine():

@@ -94,6 +94,7 @@ MOVED = {
     "corpus.labelling:labelling_form": "collect.forms:labelling_form",
     "cosmos.corpus:Corpus": "cosmos.batches:EncodedCorpus",
     "cosmos.lab:Lab": "run.cosmos_lab:CosmosLab",
+    "encoders.regions:RENAMES": "_moved:RENAMES",
     "provenance:CAPTIONING": "_moved:CAPTIONING",
     "provenance:SHARED": "_moved:SHARED",
     "report.audit_chart:COLOURS": "report.curves:AUDIT_COLOURS",
@@ -122,6 +123,16 @@ OLD_MODULES = {f"photocontext.{old.partition(':')[0]}" for old in MOVED}
 
 # Nothing reads these: `run.plan` says which encoders each table depends on.
 CAPTIONING, SHARED = {"images", "word_pieces", "captioner"}, {"tagger", "words", "entities", "training"}
+
+# From torchvision's and timm's names for a ResNet's weights to detectron2's, applied in order. Only tests read it.
+RENAMES = [
+    (r"^model\.backbone\.conv_encoder\.model\.", ""),
+    (r"^(conv1|bn1)", r"stem.\1"),
+    (r"^layer(\d)", lambda match: f"res{int(match[1]) + 1}"),
+    (r"\.bn(\d)", r".conv\1.norm"),
+    (r"downsample\.0", "shortcut"),
+    (r"downsample\.1", "shortcut.norm"),
+]
 
 # The released notebooks ask for these whether or not their data gave any. Every other unknown name is refused.
 MAY_BE_ABSENT = re.compile(

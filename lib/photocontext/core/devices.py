@@ -31,8 +31,9 @@ def unused_gpu() -> str:
     if device().type != "cpu":
         return ""
     if shutil.which("nvidia-smi"):
-        remedy = "Check the driver and CUDA_VISIBLE_DEVICES" if torch.version.cuda else "Run `make cuda`"
+        install = "Install a CUDA build of torch, as docs/reproducing.md says"
+        remedy = "Check the driver and CUDA_VISIBLE_DEVICES" if torch.version.cuda else install
         return f"This machine has an NVIDIA driver, but torch {torch.__version__} is not using a GPU. {remedy}."
     if platform.system() == "Darwin" and "ARM64" in platform.version():
-        return "This Mac has a GPU, but torch is not using it. Make the environment with an arm64 build of micromamba."
+        return "This Mac has a GPU, but torch is not using it. Use an arm64 build of Python or micromamba."
     return ""

@@ -1,6 +1,7 @@
 """This process: its place among those that torchrun or `accelerate launch` starts, its memory and its log."""
 
 import ctypes
+import io
 import logging
 import os
 import sys
@@ -50,9 +51,15 @@ def as_first_sees[Value](value: Value) -> Value:
 
 def keep_freed_memory() -> None:
     """Make glibc keep freed blocks. Faulting them in again would cost a quarter of torch's speed."""
-    if sys.platform == "linux":
+    if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "mallopt"):  # musl has none.
         for option in (M_TRIM_THRESHOLD, M_MMAP_THRESHOLD):
-            ctypes.CDLL(None).mallopt(option, KEPT_BYTES)
+            libc.mallopt(option, KEPT_BYTES)
+
+
+def print_any_text() -> None:
+    """Escape a character that standard output's encoding lacks, as Windows's does when redirected, and go on."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 class _NowAndThen(logging.Filter):

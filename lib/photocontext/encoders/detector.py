@@ -42,7 +42,7 @@ class Detector:
     @cached_property
     def class_names(self) -> dict[int, str]:
         """The COCO category behind each class number."""
-        names = json.loads((self.weights.folder() / "config.json").read_text())["id2label"]
+        names = json.loads((self.weights.folder() / "config.json").read_bytes())["id2label"]
         return {int(number): name for number, name in names.items()}
 
     @cached_property

@@ -7,6 +7,8 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from photocontext.encoders.spacy_packages import SpacyPackage
+
 LABELS = (
     *("CARDINAL", "DATE", "EVENT", "FAC", "GPE", "LANGUAGE", "LAW", "LOC", "MONEY"),
     *("NORP", "ORDINAL", "ORG", "PERCENT", "PERSON", "PRODUCT", "QUANTITY", "TIME", "WORK_OF_ART"),
@@ -28,11 +30,14 @@ class SpacyModel:
     name: str = "en_core_web_sm"
     parts: ClassVar[dict[str, list[str]]] = {}
 
+    @property
+    def weights(self) -> SpacyPackage:
+        """Where the pipeline comes from."""
+        return SpacyPackage(self.name)
+
     @cached_property
     def _model(self) -> Any:
-        import spacy
-
-        return spacy.load(self.name, **self.parts)
+        return self.weights.load(**self.parts)
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from importlib.metadata import version
 from itertools import batched
 from pathlib import Path
 from typing import Any
@@ -46,7 +45,7 @@ class Features:
     def _cached(self, stage: str, compute: Any, items: list[Any], keys: list[str], shard: int = 0) -> list[np.ndarray]:
         """Key a stage by all that `compute` is and reaches: the encoder's class, fields and code, and the decoding."""
         self.used.add(stage)
-        release = version(compute.name) if isinstance(compute, SpacyModel) else None
+        release = compute.weights.release() if isinstance(compute, SpacyModel) else None
         settings = {"version": VERSIONS[stage], "code": code_digest(compute), "release": release}
         return self.cache.arrays(stage, settings, items, keys, compute, shard)
 

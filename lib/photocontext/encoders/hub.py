@@ -1,12 +1,22 @@
 """Where weights come from: the Hugging Face hub at a pinned revision, a web address, or the user's disk."""
 
+import logging
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import urlsplit
+
+from safetensors import SafetensorError, safe_open
 
 from photocontext.core.errors import StudyError
 from photocontext.core.files import file_digest, fingerprint
 
+log = logging.getLogger(__name__)
+
 WEIGHTS = "model.safetensors"
+_SILENCE = 15  # seconds that the hub may take to answer
 
 
 @dataclass(frozen=True)
@@ -17,24 +27,45 @@ class HubModel:
     revision: str
 
     def folder(self) -> Path:
-        """Return the folder that holds the model, downloading whatever it lacks."""
-        from huggingface_hub import snapshot_download
-        from huggingface_hub.utils import disable_progress_bars
-
-        disable_progress_bars()
-        advice = f"Check that huggingface.co can be reached, or set HF_HOME to a cache that holds {self.name}."
-        try:
-            files = [WEIGHTS, "*.json", "*.txt"]
-            folder = Path(snapshot_download(self.name, revision=self.revision, allow_patterns=files))
-        except OSError as error:
-            raise StudyError(f"The model {self.name} could not be downloaded. {advice}") from error
-        if not (folder / WEIGHTS).exists():
-            raise StudyError(f"The model {self.name} is only partly downloaded. {advice}")
-        return folder
+        """Return the folder that holds the model. The hub is asked only if that lacks something."""
+        weights = self._cached(WEIGHTS)
+        if damaged := weights is not None and not _is_whole(weights):
+            log.warning("%s is damaged and will be downloaded again.", weights)
+        if not weights or damaged or not all(map(self._cached, ["config.json", *_ALSO_READ.get(self.name, [])])):
+            weights = self._download(damaged)
+        return weights.parent
 
     def file(self) -> Path:
         """Return the file of weights."""
         return self.folder() / WEIGHTS
+
+    def _cached(self, file: str) -> Path | None:
+        from huggingface_hub import try_to_load_from_cache
+
+        found = try_to_load_from_cache(self.name, file, revision=self.revision)
+        return Path(found) if isinstance(found, str) else None
+
+    def _download(self, anew: bool) -> Path:
+        """Fetch the weights last, so that a download that was stopped never passes for a whole one."""
+        from huggingface_hub import hf_hub_download, model_info, snapshot_download
+        from huggingface_hub.utils import disable_progress_bars
+
+        disable_progress_bars()
+        try:
+            model_info(self.name, revision=self.revision, timeout=_SILENCE)  # The next call would wait for ever.
+            snapshot_download(self.name, revision=self.revision, allow_patterns=["*.json", "*.txt"])
+            return Path(hf_hub_download(self.name, WEIGHTS, revision=self.revision, force_download=anew))
+        except (OSError, ValueError) as error:
+            advice = f"Check that huggingface.co can be reached, or set HF_HOME to a cache that holds {self.name}."
+            raise StudyError(f"The model {self.name} could not be downloaded. {advice}") from error
+
+
+def _is_whole(weights: Path) -> bool:
+    try:
+        with safe_open(weights, "numpy"):
+            return True
+    except SafetensorError:
+        return False
 
 
 @dataclass(frozen=True)
@@ -48,7 +79,8 @@ class WebFile:
         from photocontext.core.folders import default_cache
         from photocontext.datasets.fetching import fetch
 
-        return fetch(self.url, default_cache() / "weights" / fingerprint(self.url) / self.url.rsplit("/", 1)[-1])
+        name = Path(urlsplit(self.url).path).name  # Windows refuses a query's "?".
+        return fetch(self.url, default_cache() / "weights" / fingerprint(self.url) / name)
 
     def folder(self) -> Path:
         """Return the folder that holds the file."""
@@ -80,6 +112,16 @@ class LocalModel:
 type Weights = HubModel | WebFile | LocalModel
 
 
+@contextmanager
+def optional_imports(advice: str) -> Iterator[None]:
+    """Import a library that only `paper` needs, or say how to get it."""
+    try:
+        with warnings.catch_warnings(action="ignore"):  # They import the deprecated pkg_resources.
+            yield
+    except ImportError as error:
+        raise StudyError(f"{advice} ({error})") from None
+
+
 BERT = HubModel("google-bert/bert-base-uncased", "86b5e0934494bd15c9632b12f734a8a67f723594")
 DEBERTA_ANLI = HubModel("MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli", "6f5cf0a2b59cabb106aca4c287eed12e357e90eb")
 DEBERTA_LARGE = HubModel(
@@ -93,3 +135,10 @@ DINOV2 = HubModel("facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b
 MINILM = HubModel("sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41")
 SIGLIP = HubModel("google/siglip-base-patch16-224", "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed")
 STSB_ROBERTA = HubModel("cross-encoder/stsb-roberta-base", "d576534b67143e2c70ee9966d7fdbf5835728d13")
+
+# What a model reads besides its weights and config.json. Another program may have cached it without these.
+_TOKENIZER = ["tokenizer.json", "tokenizer_config.json"]
+_ALSO_READ = {
+    each.name: _TOKENIZER for each in (BERT, DEBERTA_ANLI, DEBERTA_LARGE, DEBERTA_SMALL, SIGLIP, STSB_ROBERTA)
+}
+_ALSO_READ[MINILM.name] = [*_TOKENIZER, "modules.json", "sentence_bert_config.json", "1_Pooling/config.json"]

@@ -16,32 +16,40 @@ from torch import Tensor
 from photocontext.core.boxes import Boxes
 from photocontext.core.devices import device
 from photocontext.core.errors import StudyError
-from photocontext.encoders.hub import WebFile, Weights
+from photocontext.encoders.hub import WebFile, Weights, optional_imports
 from photocontext.encoders.regions import RegionVectors
 
 CONFIG = "COCO-InstanceSegmentation/mask_rcnn_R_50_C4_3x"
 ZOO = WebFile(f"https://dl.fbaipublicfiles.com/detectron2/{CONFIG}/137849525/model_final_4ce675.pkl")
 
 
+def _detectron2() -> Any:
+    advice = "Mask R-CNN needs detectron2, which is not on PyPI. `make env` installs it: see docs/installing.md."
+    with optional_imports(advice):
+        import detectron2.checkpoint
+        import detectron2.data
+        import detectron2.model_zoo
+        import detectron2.modeling
+        import detectron2.structures
+
+    return detectron2
+
+
 @cache
 def _load(path: Path, proposals: int) -> Any:
     """Build the zoo's configuration as it stands, less the masks, which nothing reads."""
-    with warnings.catch_warnings(action="ignore"):  # detectron2 imports the deprecated pkg_resources.
-        from detectron2 import model_zoo
-        from detectron2.checkpoint import DetectionCheckpointer
-        from detectron2.modeling import build_model
-
+    detectron2 = _detectron2()
     # One lists the unused mask weights, and the other prints a harmless traceback at its first file.
     for name in ("fvcore.common.checkpoint", "iopath.common.file_io"):
         logging.getLogger(name).setLevel(logging.CRITICAL)
-    config = model_zoo.get_config(f"{CONFIG}.yaml")
+    config = detectron2.model_zoo.get_config(f"{CONFIG}.yaml")
     config.merge_from_list(["MODEL.DEVICE", str(device()), "MODEL.MASK_ON", False])
     config.MODEL.RPN.POST_NMS_TOPK_TEST = proposals
-    model = build_model(config).eval()
+    model = detectron2.modeling.build_model(config).eval()
     for weights in model.parameters():
         weights.data.fill_(torch.nan)  # The loader only warns of what a file lacks, so see what it leaves.
     try:
-        DetectionCheckpointer(model).load(str(path))
+        detectron2.checkpoint.DetectionCheckpointer(model).load(str(path))
     except (pickle.UnpicklingError, EOFError, RuntimeError, KeyError, AttributeError) as error:
         raise StudyError(f"{path} is not a detectron2 checkpoint ({error}). Download {ZOO.url} again.") from None
     if unset := [name for name, weights in model.named_parameters() if weights.isnan().any()]:
@@ -57,6 +65,7 @@ class _MaskRcnn:
     size: int = 800
     proposals: int = 1000
     keeps_shape: ClassVar[bool] = True
+    library: ClassVar = staticmethod(_detectron2)
 
     @property
     def _model(self) -> Any:
@@ -75,10 +84,7 @@ class MaskRcnnDetector(_MaskRcnn):
     @property
     def class_names(self) -> dict[int, str]:
         """The COCO category behind each class number."""
-        with warnings.catch_warnings(action="ignore"):
-            from detectron2.data import MetadataCatalog
-
-        return dict(enumerate(MetadataCatalog.get("coco_2017_val").thing_classes))
+        return dict(enumerate(self.library().data.MetadataCatalog.get("coco_2017_val").thing_classes))
 
     @torch.no_grad()
     def __call__(self, photos: Sequence[np.ndarray]) -> list[np.ndarray]:
@@ -99,10 +105,10 @@ class MaskRcnnRegions(_MaskRcnn, RegionVectors):
     @torch.no_grad()
     def _maps(self, photos: Sequence[np.ndarray], boxes: Sequence[Boxes]) -> Tensor:
         model, maps = self._model, []
-        from detectron2.structures import Boxes as Corners
-
         for photo, each in zip(photos, boxes, strict=True):
             res4 = model.backbone(model.preprocess_image(self._input(photo)).tensor)["res4"]
-            corners = Corners(torch.tensor(each * (photo.shape[:0:-1] * 2), device=device()))
-            maps.append(model.roi_heads.res5(model.roi_heads.pooler([res4], [corners])))
+            corners = torch.tensor(each * (photo.shape[:0:-1] * 2), dtype=torch.float32, device=device())
+            maps.append(
+                model.roi_heads.res5(model.roi_heads.pooler([res4], [self.library().structures.Boxes(corners)]))
+            )
         return torch.cat(maps)

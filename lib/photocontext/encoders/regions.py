@@ -1,7 +1,5 @@
-"""Region features as in COSMOS §4.2: detectron2's ResNet-C4, RoIAlign on res4, then res5 for each box."""
+"""Region features as in COSMOS §4.2: a ResNet up to res4, RoIAlign on that map, then res5 for each box."""
 
-import re
-import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,20 +12,10 @@ from torch import Tensor, nn
 
 from photocontext.core.boxes import WHOLE_IMAGE, Boxes
 from photocontext.core.devices import device
-from photocontext.encoders.hub import DETR, WEIGHTS, HubModel
+from photocontext.encoders.hub import DETR, HubModel
 from photocontext.encoders.pixels import normalise
 
 GRID = 7  # res5 halves RoIAlign's 14 × 14 output.
-
-# From torchvision's and timm's names for a ResNet's weights to detectron2's, applied in order.
-RENAMES = [
-    (r"^model\.backbone\.conv_encoder\.model\.", ""),
-    (r"^(conv1|bn1)", r"stem.\1"),
-    (r"^layer(\d)", lambda match: f"res{int(match[1]) + 1}"),
-    (r"\.bn(\d)", r".conv\1.norm"),
-    (r"downsample\.0", "shortcut"),
-    (r"downsample\.1", "shortcut.norm"),
-]
 
 
 class RegionVectors(ABC):
@@ -60,28 +48,22 @@ class RegionEncoder(RegionVectors):
 
     @cached_property
     def _stages(self) -> tuple[nn.Module, nn.Module]:
-        with warnings.catch_warnings(action="ignore"):  # detectron2 imports the deprecated pkg_resources.
-            from detectron2.modeling.backbone.resnet import BasicStem, ResNet
+        from torchvision.models import get_model
 
-        stages = ResNet.make_default_stages(self.depth, norm="FrozenBN")  # Strides in the 3 × 3, as in torchvision.
-        resnet = ResNet(BasicStem(norm="FrozenBN"), stages)
-        weights = {}
-        for name, weight in load_file(self.weights.folder() / WEIGHTS).items():
-            for old, new in RENAMES:
-                name = re.sub(old, new, name)  # type: ignore[call-overload]
-            weights[name] = weight
-        state = resnet.state_dict()
-        state.update({name: weights[name] for name in state})
-        resnet.load_state_dict(state)
-        resnet.eval().to(device(), memory_format=torch.channels_last)
-        return nn.Sequential(resnet.stem, resnet.res2, resnet.res3, resnet.res4), resnet.res5
+        resnet = get_model(f"resnet{self.depth}")
+        del resnet.fc
+        stored = load_file(self.weights.file())
+        weights = {name.removeprefix("model.backbone.conv_encoder.model."): each for name, each in stored.items()}
+        resnet.load_state_dict({name: weights[name] for name in resnet.state_dict() if name in weights})
+        *up_to_res4, res5, _pool = resnet.eval().to(device(), memory_format=torch.channels_last).children()
+        return nn.Sequential(*up_to_res4), res5
 
     @torch.no_grad()
     def _maps(self, photos: Sequence[np.ndarray], boxes: Sequence[Boxes]) -> Tensor:
-        up_to_res4, res5 = self._stages
-        from detectron2.layers import ROIAlign
+        from torchvision.ops import roi_align
 
+        up_to_res4, res5 = self._stages
+        res4 = up_to_res4(normalise(photos))
         rois = np.concatenate([np.insert(each * self.size, 0, index, axis=1) for index, each in enumerate(boxes)])
-        align = ROIAlign(2 * GRID, spatial_scale=1 / 16, sampling_ratio=0, aligned=True)
-        regions = align(up_to_res4(normalise(photos)), torch.tensor(rois, dtype=torch.float32, device=device()))
+        regions = roi_align(res4, res4.new_tensor(rois), 2 * GRID, spatial_scale=1 / 16, sampling_ratio=0, aligned=True)
         return res5(regions.contiguous(memory_format=torch.channels_last))

@@ -1,20 +1,28 @@
 """Frozen sentence models: they embed a caption, or say how alike two are (COSMOS Eq. 3) or how they relate."""
 
 import os
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import batched
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
 
 from photocontext.core.devices import device
 from photocontext.core.errors import StudyError
-from photocontext.encoders.hub import DEBERTA_ANLI, MINILM, STSB_ROBERTA, HubModel, LocalModel, Weights
+from photocontext.core.folders import default_cache
+from photocontext.encoders.hub import (
+    DEBERTA_ANLI,
+    MINILM,
+    STSB_ROBERTA,
+    HubModel,
+    LocalModel,
+    Weights,
+    optional_imports,
+)
 
 
 @dataclass(frozen=True)
@@ -119,7 +127,9 @@ class EntailmentModel:
 def _hub() -> Any:
     """Return tensorflow_hub. Nothing else in the study imports TensorFlow."""
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-    with warnings.catch_warnings(action="ignore"):  # It imports the deprecated pkg_resources.
+    os.environ.setdefault("TFHUB_CACHE_DIR", str(default_cache() / "weights" / "tfhub"))  # Or a reboot would lose it.
+    advice = "The Universal Sentence Encoder needs TensorFlow. Install the `paper` extra: see docs/installing.md."
+    with optional_imports(advice):
         import tensorflow as tf
 
         tf.config.set_visible_devices([], "GPU")  # Or it would take all of the GPU's memory at its first call.
@@ -150,6 +160,7 @@ class UniversalEncoder:
     """The Universal Sentence Encoder, or any SavedModel that turns a batch of strings into vectors."""
 
     weights: TfHubModel | LocalModel = USE
+    library: ClassVar = staticmethod(_hub)
 
     @cached_property
     def _model(self) -> Any:

@@ -75,8 +75,13 @@ PUBLIC_NAMES = {
 # The job, the files that fill it when the settings name none, and where to get them.
 VECTORS = {
     "glove": ("words", ["glove/*.txt"], "https://nlp.stanford.edu/projects/glove/"),
-    "fasttext": ("subwords", ["fasttext/*.bin", "fasttext/*.vec"], "https://fasttext.cc/docs/en/english-vectors.html"),
+    "fasttext": (
+        "subwords",
+        ["fasttext/*.bin", "fasttext/*.vec"],
+        "https://fasttext.cc/docs/en/pretrained-vectors.html",
+    ),
 }
+_COSMOS_READS = {"glove": "glove.6B.300d.txt", "fasttext": "wiki.en.vec"}
 
 
 def _source(name: str, chosen: str, folder: Path) -> Any:
@@ -87,8 +92,8 @@ def _source(name: str, chosen: str, folder: Path) -> Any:
         return TfHubModel(chosen) if name == "use" else WebFile(chosen)
     if name in {"sbert", "resnet152"} and chosen.count("/") == 1 and not (path.parent.exists() or chosen[0] in "/.~"):
         return HubModel(chosen, "main")
-    where = PUBLIC_NAMES.get(name) or VECTORS[name][2]
-    raise StudyError(f"{SETTINGS_FILE} puts {name} at {path}, where there is nothing. Get it from {where}.")
+    what = f"{_COSMOS_READS[name]} from {VECTORS[name][2]}" if name in VECTORS else f"it from {PUBLIC_NAMES[name]}"
+    raise StudyError(f"{SETTINGS_FILE} puts {name} at {path}, where there is nothing. Get {what}.")
 
 
 def papers_encoders(weights: PaperModels, folder: Path) -> Encoders:
@@ -110,9 +115,11 @@ def papers_encoders(weights: PaperModels, folder: Path) -> Encoders:
         if chosen := getattr(weights, name):
             files = [] if chosen == STAND_IN else [Path(_source(name, chosen, folder).path)]
         else:
-            files = [path for glob in globs for path in sorted(folder.glob(glob))]
+            files = sorted((folder / name).rglob(_COSMOS_READS[name]))[:1]  # Its archive holds others too.
+            files = files or [path for glob in globs for path in sorted(folder.glob(glob))]
         if len(files) > 1:
-            raise StudyError(f"{files[0].parent} holds {len(files)} files of word vectors. Keep one there.")
+            advice = f"Add {_COSMOS_READS[name]}, which COSMOS read, or keep only one there."
+            raise StudyError(f"{files[0].parent} holds {len(files)} files of word vectors. {advice}")
         if files:
             found[job] = VectorFile.at(files[0])
     return replace(Encoders(), **found)
@@ -121,21 +128,22 @@ def papers_encoders(weights: PaperModels, folder: Path) -> Encoders:
 def absent_vectors(encoders: Encoders, jobs: Iterable[str]) -> list[str]:
     """Say which published word vectors the jobs will do without. They have no address that a program can rely on."""
     return [
-        f"There are no {name} vectors, so a labelled stand-in takes their place. To use them, put a file from {where} "
-        f"at {globs[0]} in the data folder."
-        for name, (job, globs, where) in VECTORS.items()
+        f"There are no {name} vectors, so a labelled stand-in takes their place. To use them, put "
+        f"{_COSMOS_READS[name]} from {where} into {name}/ in the data folder."
+        for name, (job, _, where) in VECTORS.items()
         if job in jobs and not isinstance(getattr(encoders, job), VectorFile)
     ]
 
 
 def fetch_weights(encoders: Encoders, jobs: Iterable[str]) -> None:
-    """Download whatever the jobs' encoders lack, or raise one error that names all that cannot be had."""
-    problems = []
-    for weights in dict.fromkeys(getattr(getattr(encoders, job), "weights", None) for job in jobs):
+    """Download whatever the jobs' encoders lack, or raise one error that names each library or model out of reach."""
+    chosen, problems = [getattr(encoders, job) for job in jobs], []
+    steps = [each.library for each in chosen if hasattr(each, "library")]
+    steps += [weights.folder for weights in dict.fromkeys(getattr(each, "weights", None) for each in chosen) if weights]
+    for step in steps:
         try:
-            if weights:
-                weights.folder()
+            step()
         except StudyError as error:
             problems.append(str(error))
     if problems:
-        raise StudyError("\n".join(problems))
+        raise StudyError("\n".join(dict.fromkeys(problems)))
