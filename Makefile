@@ -54,7 +54,8 @@ $(READY): .conda/.created pyproject.toml
 # The build strings in environment.yml are those of Linux on x86-64. Elsewhere, the versions alone are asked for.
 .conda/.created: $(SPEC)
 	@test -n "$(CONDA)" || { echo "This needs micromamba, mamba or conda. Install micromamba as described at"; \
-	echo "https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html and run make again."; exit 1; }
+	echo "https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html and run make again."; \
+	echo "Or, in a Python 3.12 virtual environment: pip install . && photocontext run"; exit 1; }
 	rm -rf .conda
 	if [ "$$(uname -sm)" = "Linux x86_64" ]; then cat $(SPEC); else sed 's/=cpu[^ ]*//' $(SPEC); fi > .environment.yml
 	"$(CONDA)" env create --yes --quiet --prefix "$(ENV)" --file .environment.yml
