@@ -52,6 +52,6 @@ def table(photos: int) -> Iterator[str]:
     yield ", ".join(f"{name}: {value}" for name, value in provenance.origin()["hardware"].items())
     yield "\n| | Measured | Result | Target | Met |\n|---|---|---|---|---|"
     default_cache().mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=default_cache()) as scratch:
+    with TemporaryDirectory(dir=default_cache(), ignore_cleanup_errors=True) as scratch:
         for *cells, met in _measure(Path(scratch), photos):
             yield f"| {' | '.join(map(str, cells))} | {'yes' if met else '**no**'} |"

@@ -65,5 +65,6 @@ class RegionEncoder(RegionVectors):
         up_to_res4, res5 = self._stages
         res4 = up_to_res4(normalise(photos))
         rois = np.concatenate([np.insert(each * self.size, 0, index, axis=1) for index, each in enumerate(boxes)])
-        regions = roi_align(res4, res4.new_tensor(rois), 2 * GRID, spatial_scale=1 / 16, sampling_ratio=0, aligned=True)
+        corners = torch.tensor(rois, dtype=torch.float32, device=device())
+        regions = roi_align(res4, corners, 2 * GRID, spatial_scale=1 / 16, sampling_ratio=0, aligned=True)
         return res5(regions.contiguous(memory_format=torch.channels_last))

@@ -58,7 +58,7 @@ def commit() -> str | None:
         return None
 
     def git(*arguments: str) -> str:
-        return subprocess.run(["git", *arguments], cwd=BUNDLED, capture_output=True, text=True).stdout.strip()
+        return subprocess.run(["git", *arguments], cwd=BUNDLED, capture_output=True).stdout.decode().strip()
 
     head = git("rev-parse", "--verify", "--quiet", "HEAD")
     return head + ("+changes" if git("status", "--porcelain", "lib") else "") if head else None

@@ -26,11 +26,11 @@ from photocontext.core.results import load_tables
 from photocontext.datasets.catalogue import SOURCES
 from photocontext.report.run_page import write_run_page
 from photocontext.run.folder import stamp
+from photocontext.run.kernel import OwnKernel
 from photocontext.run.plan import MATCHING, Notebook, find_notebooks, no_matcher
 from photocontext.run.study import Study
 
 KERNEL_ENVIRONMENT = {
-    "JUPYTER_PREFER_ENV_PATH": "1",  # Or a python3 kernel in the user's home folder would win.
     "MALLOC_MMAP_THRESHOLD_": str(KEPT_BYTES),  # `keep_freed_memory`, for a process that has yet to start.
     "MALLOC_TRIM_THRESHOLD_": str(KEPT_BYTES),
 }
@@ -115,10 +115,11 @@ def execute(notebook: Notebook, study: Study) -> float:
     for name in ("papermill", "traitlets"):
         logging.getLogger(name).setLevel(logging.CRITICAL)
     started, failure = time.monotonic(), ""
-    options = {"kernel_name": "python3", "progress_bar": False, "request_save_on_cell_execute": False}
+    options = {"kernel_name": "python3", "kernel_manager_class": OwnKernel, "extra_arguments": KERNEL_ARGUMENTS}
+    options |= {"progress_bar": False, "request_save_on_cell_execute": False}
     with atomic(copy) as scratch, warnings.catch_warnings(action="ignore"):  # It warns of the scratch file's suffix.
         try:
-            papermill.execute_notebook(notebook.path, scratch, parameters, extra_arguments=KERNEL_ARGUMENTS, **options)
+            papermill.execute_notebook(notebook.path, scratch, parameters, **options)
         except papermill.PapermillExecutionError as error:
             failure = f"failed in cell {error.exec_count}:\n\n{error.source}\n\n{error.ename}: {error.evalue}"
             is_ours = error.traceback == [error.evalue]  # A StudyError shows its message alone.

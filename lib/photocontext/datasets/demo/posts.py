@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from photocontext.core.files import write_file
 from photocontext.datasets.demo.collages import TEST_LAYOUTS, TRAINING_LAYOUTS, make_collage
 from photocontext.datasets.demo.stories import NAMES, PEOPLE, PLACES, pick
 
@@ -39,7 +40,7 @@ def write_posts(root: Path, seed: int = 1, photos: Mapping[str, int] = PHOTOS) -
     sample: list[dict[str, Any]] = []
     for split, count in photos.items():
         names = [f"{split}{index}.jpg" for index in range(count)]
-        (root / f"flickr8k/Flickr_8k.{split}Images.txt").write_text("\n".join(names))
+        write_file(root / f"flickr8k/Flickr_8k.{split}Images.txt", "\n".join(names))
         for name in names:
             collage = make_collage((TEST_LAYOUTS[0][:1],) if split == "test" else TRAINING_LAYOUTS[:2], rng)
             thing = next(iter(collage.boxes))
@@ -53,9 +54,9 @@ def write_posts(root: Path, seed: int = 1, photos: Mapping[str, int] = PHOTOS) -
                 np.save(root / "reddit/image_feats" / f"{name}.npy", grey.reshape(1, -1))
                 sample.append(pick(tuple(posts[-POSTS_PER_PHOTO:]), rng))
     posts += [posts[0] | {"id": "gone", "caption": "[deleted]"}, posts[0] | {"id": "dead", "image_hash": "dead.jpg"}]
-    (root / "reddit/data/whole_processed.json").write_text(json.dumps(posts))
-    (root / "reddit/data/test_small.json").write_text(json.dumps(sample))
-    (root / "flickr8k/Flickr8k.token.txt").write_text("\n".join(descriptions))
+    write_file(root / "reddit/data/whole_processed.json", json.dumps(posts))
+    write_file(root / "reddit/data/test_small.json", json.dumps(sample))
+    write_file(root / "flickr8k/Flickr8k.token.txt", "\n".join(descriptions))
 
 
 def _title(thing: str, deed: str, rng: np.random.Generator) -> str:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from photocontext.core.files import write_file
 from photocontext.datasets.demo.collages import TEST_LAYOUTS, TRAINING_LAYOUTS, make_collage
 from photocontext.datasets.demo.posts import CHATTER, DEEDS
 from photocontext.datasets.demo.stories import PEOPLE, make_stories, pick, tell
@@ -32,7 +33,7 @@ def write_pages(folder: Path, photos: int = 24, seed: int = 1) -> None:
             (folder / f"{name}_files").mkdir(parents=True, exist_ok=True)
             collage.photo.resize((side, side)).save(folder / f"{name}_files" / "photo.jpg", quality=side // 4)
             page = PAGE.format(site=site, number=number, name=name, caption=credited)
-            (folder / f"{name}.html").write_text(page, encoding="utf-8")
+            write_file(folder / f"{name}.html", page)
     collage.photo.resize((32, 32)).save(folder / "logo.png")
 
 
@@ -57,5 +58,5 @@ def write_dumps(folder: Path, posts: int = 12, seed: int = 0) -> tuple[Path, Pat
     folder.mkdir(parents=True, exist_ok=True)
     files = folder / "submissions.jsonl", folder / "comments.jsonl"
     for path, records in zip(files, (submissions, comments), strict=True):
-        path.write_text("".join(json.dumps(record) + "\n" for record in records))
+        write_file(path, "".join(json.dumps(record) + "\n" for record in records))
     return files

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from photocontext.core.code import code_digest
-from photocontext.core.files import file_digest, fingerprint
+from photocontext.core.files import file_digest, fingerprint, write_file
 from photocontext.datasets.demo import posts
 from photocontext.datasets.demo.collages import (
     SIDE_BY_SIDE,
@@ -85,8 +85,8 @@ def write_world(root: Path, seed: int = 0, photos: Mapping[str, int] = PHOTOS) -
         if test:
             rows += _twins(root / "cosmos", rng)
             rows = [row | {"article_url": _url(index, row["context_label"])} for index, row in enumerate(rows)]
-        (root / f"cosmos/annotations/{split}_data.json").write_text("".join(json.dumps(row) + "\n" for row in rows))
-    (root / "refcoco/refcoco/instances.json").write_text(json.dumps(coco))
+        write_file(root / f"cosmos/annotations/{split}_data.json", "".join(json.dumps(row) + "\n" for row in rows))
+    write_file(root / "refcoco/refcoco/instances.json", json.dumps(coco))
     (root / "refcoco/refcoco/refs(unc).p").write_bytes(pickle.dumps(refs, protocol=2))
 
 
