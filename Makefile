@@ -28,8 +28,8 @@ test-demo: env  ## the demo from an empty cache, then the notebooks on the warm 
 	$(BIN)/pytest -q -m after_demo; \
 	$(BIN)/pytest -q --nbval-lax --nbval-current-env notebooks
 
-lab: env  ## open the notebooks
-	$(BIN)/jupyter lab notebooks
+lab: env  ## open the first notebook, with runs/ and figures/ in reach
+	$(BIN)/jupyter lab --ServerApp.root_dir=. --LabApp.default_url=/lab/tree/notebooks/00_overview.ipynb
 
 notebooks: env  ## refresh the committed notebooks and demo results from a demo run
 	$(BIN)/photocontext run --record
