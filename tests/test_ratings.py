@@ -1,15 +1,20 @@
-"""The rating study: its files, its form and its analysis."""
+"""The rating study: its files and its analysis."""
 
-import ipywidgets as widgets
+import csv
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 from scipy import stats
 
-from photocontext.collect.forms import rating_form
 from photocontext.collect.rating_analysis import FACTORS, analyse, factorial_effects, simulate
 from photocontext.collect.ratings import RatingStudy, choose_posts
 from photocontext.core.errors import StudyError
+from photocontext.datasets.rows import describe
 
 CAPTIONS = {"contextual": ["=1+1", "same"], "image-only": ["<b>$x$", "same"], "text-only": ["third", "other"]}
 
@@ -80,17 +85,142 @@ def test_new_captions_never_replace_a_prepared_study(study, posts):
     assert again.items.equals(study.items)
 
 
-def test_the_form_saves_each_click_and_resumes(study):
-    form = rating_form(study, "Ann")
-    rows = [row.children for row in form.body.children if isinstance(row, widgets.HBox)]
-    assert any("&lt;b&gt;$x$" in text.value for _, text in rows)
-    for number, (buttons, _) in enumerate(rows, 1):
-        buttons.value = 1
-        buttons.value = 5
-        assert list(study.answers_of("ann").values()) == [5] * number
-    assert "Post 2 of 2. 1 done." in rating_form(RatingStudy.open(study.folder), " ann").status.value
-    assert "Post 1 of 2. 0 done." in rating_form(study, "Bo").status.value
-    assert study.ratings()[0].to_numpy().tolist() == [[5, 5, 5]]
+def sheet_of(study, ratings, **columns):
+    return pd.DataFrame({"item": study.blinded.item, "rating": ratings, **columns})
+
+
+def put(study, name, content):
+    (path := study.folder / "answers" / name).parent.mkdir(parents=True, exist_ok=True)
+    if isinstance(content, dict):
+        with pd.ExcelWriter(path) as book:
+            for tab, rows in content.items():
+                rows.to_excel(book, sheet_name=tab, index=False)
+    else:
+        path.write_bytes(content if isinstance(content, bytes) else content.to_csv(index=False).encode())
+
+
+def outcome(study):
+    ratings, problems = study.ratings()
+    return set(ratings.to_numpy().ravel()), describe(problems)
+
+
+def test_every_tab_and_every_folder_counts(study):
+    notes = pd.DataFrame({"Thanks": ["for rating"]})
+    put(study, "x.xlsx", {"notes": notes, "a, b": sheet_of(study, 1), "c": sheet_of(study, 5)})
+    assert outcome(study) == ({3}, "")
+    put(study, "batch1/late/~x.csv", sheet_of(study, 2))
+    put(study, "batch2/y.txt", sheet_of(study, 3))
+    assert outcome(study) == ({11 / 4}, "")
+
+
+def test_a_tab_of_items_under_another_header_is_named(study):
+    put(study, "x.xlsx", {"a": sheet_of(study, 1), "b": sheet_of(study, 5).rename(columns={"rating": "score"})})
+    assert outcome(study) == ({1}, 'rows of x.xlsx, tab "b", which has no header with item and rating: 5')
+
+
+@pytest.mark.parametrize("name", ["b (1).csv", "b.xlsx", "old/b.csv", "b.jsonl"])
+def test_a_copy_with_no_name_counts_once_in_any_format_and_order(study, name):
+    put(study, "a.csv", sheet_of(study, 1))
+    put(study, "b.csv", sheet_of(study, 5))
+    copy = sheet_of(study, 5.0).iloc[::-1, ::-1]
+    formats = {"xlsx": {"one": copy}, "jsonl": copy.to_json(orient="records", lines=True).encode()}
+    put(study, name, formats.get(name.split(".")[1], copy))
+    means, said = outcome(study)
+    assert means == {3}
+    assert said.startswith(f"ratings in {name}, which repeat those in b.csv")
+
+
+def test_a_copy_of_a_tab_or_of_a_named_sheet_counts_once(study):
+    put(study, "x.xlsx", {"a": sheet_of(study, 1), "b": sheet_of(study, 5), "b (2)": sheet_of(study, 5)})
+    put(study, "ann.csv", sheet_of(study, 1, rater="Ann"))
+    means, said = outcome(study)
+    assert means == {3}
+    assert "tab \"a\", which repeat those of 'ann'" in said
+    assert 'tab "b (2)", which repeat those in x.xlsx, tab "b"' in said
+
+
+def test_raters_who_agree_all_count(study):
+    put(study, "a.csv", sheet_of(study, 1, rater="a"))
+    for name in "bc":
+        put(study, f"{name}.csv", sheet_of(study, 4, rater=name))
+    assert outcome(study) == ({3}, "")
+
+
+def test_two_with_no_name_who_agree_on_a_few_items_both_count_and_are_named(study):
+    put(study, "a.csv", sheet_of(study, 1))
+    for name in "bc":
+        put(study, f"{name}.csv", sheet_of(study, 4)[study.blinded.post == 1])
+    ratings, problems = study.ratings()
+    assert ratings.to_numpy().tolist() == [[3] * 3, [1] * 3]
+    assert describe(problems).startswith("ratings in c.csv, KEPT though they are like those in b.csv")
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=15)
+@given(st.lists(st.tuples(*[st.integers(1, 5)] * 5), min_size=1, max_size=4, unique=True), st.randoms())
+def test_copies_never_move_the_means(study, raters, random):
+    shutil.rmtree(study.folder / "answers")
+    for number, ratings in enumerate(raters + random.choices(raters, k=2)):
+        put(study, f"{number}.csv", sheet_of(study, ratings).iloc[random.sample(range(5), 5)])
+    means, found = dict(zip(study.blinded.item, np.mean(raters, axis=0), strict=True)), study.ratings()[0]
+    assert all(found.loc[row.post, row.model] == pytest.approx(means[row.item]) for row in study.items.itertuples())
+
+
+def test_stray_files_are_passed_over_and_named(study):
+    put(study, "a.csv", sheet_of(study, 2))
+    strays = {
+        "Thumbs.db": b"\xd0\xcf\x11\xe0",
+        "notes.txt": b"Ask Bo again",
+        "cat.jpg": study.photo(1).read_bytes(),
+        "__MACOSX/._a.csv": b"\0\5\x16\7",
+        "~$a.xlsx": b"\3Ann",
+        ".ipynb_checkpoints/a-checkpoint.csv": sheet_of(study, 5),
+    }
+    for name, content in (strays | {f"photos/{n}.jpg": strays["cat.jpg"] for n in range(9)}).items():
+        put(study, name, content)
+    means, said = outcome(study)
+    assert means == {2}
+    assert all(name in said for name in [*strays, "photos/*.jpg", ": 15"])
+
+
+@pytest.mark.parametrize("name", ["b.xls", "b.ods", "b.zip", "b.xlsx", "b.CSV", "c.csv", "b.txt", "b.json"])
+def test_a_sheet_that_cannot_be_read_stops_the_analysis(study, name):
+    text = sheet_of(study, 5, rater="Zoë").to_csv(index=False)
+    sheets = {"c.csv": text.replace("rating", "score").encode(), "b.txt": text.encode("utf-16")}
+    sheets |= {"b.CSV": text.encode("cp1252"), "b.json": b'[{"item": "'}
+    put(study, name, sheets.get(name, b"PK\3\4\xff"))
+    with pytest.raises(StudyError, match=name):
+        study.ratings()
+
+
+def test_saving_keeps_what_someone_added_to_the_forms_file(study):
+    one, two, three, *_ = study.blinded.item
+    path = study.form_file("=Ann")
+    path.write_text(f'item;rating;rater;note\n{one};1;Bo;007\n{one};2;\'=Ann;"hard; NA"\n{two};;Bo;later\n')
+    study.save("=ann", one, 5)
+    study.save("=Ann", three, 4)
+    assert list(csv.reader(path.read_text("utf-8-sig").splitlines()))[1:] == [
+        [one, "1", "Bo", "007"],
+        [one, "5", "'=Ann", "hard; NA"],
+        [two, "", "Bo", "later"],
+        [three, "4", "'=Ann", ""],
+    ]
+    assert study.answers_of("=Ann") == {one: 5, three: 4}
+
+
+@pytest.mark.parametrize(
+    "text", ["Mine\nitem,rating,rater\n{},1,Bo", "item,rating\n{},1", "item,rating,rater\n{},9,Bo"]
+)
+def test_a_forms_file_that_cannot_be_kept_whole_is_left_alone(study, text):
+    study.form_file("Ann").write_text(text := text.format(item := study.blinded.item[0]))
+    with pytest.raises(StudyError, match="form-"):
+        study.save("Ann", item, 3)
+    assert study.form_file("Ann").read_text() == text
+
+
+def test_saves_at_one_moment_lose_nothing(study):
+    with ThreadPoolExecutor(5) as pool:
+        list(pool.map(lambda item: study.save("Ann", item, 2), study.blinded.item))
+    assert study.answers_of("Ann") == dict.fromkeys(study.blinded.item, 2)
 
 
 def test_the_tables_by_hand():

@@ -1,5 +1,6 @@
 """A rating study on disk: what is to be rated, the sheet for a crowd platform, and the ratings that come back."""
 
+import io
 import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -8,16 +9,19 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from filelock import FileLock
 
 from photocontext.captioning.splits import lot
+from photocontext.collect.sheets import SCALE as SCALE
+from photocontext.collect.sheets import plain, read_answers, read_sheet
 from photocontext.core.errors import StudyError
 from photocontext.core.files import fingerprint, stored_json, write_file
 from photocontext.core.photos import small_jpeg
-from photocontext.datasets.tables import read_table, write_table
+from photocontext.datasets.rows import read_text
+from photocontext.datasets.tables import write_table
 
 FORMAT_VERSION = 1
 POSTS = 250
-SCALE = range(1, 6)  # from irrelevant to highly relevant
 
 
 def choose_posts(tests: Sequence[pd.DataFrame], seen: Sequence[pd.DataFrame], count: int = POSTS) -> pd.DataFrame:
@@ -79,50 +83,39 @@ class RatingStudy:
         photos = [f"photos/{self.photo(n).name}" * self.photo(n).exists() for n in self.blinded.post]
         write_table(self.folder / "for_raters" / "sheet.csv", self.blinded.assign(photo=photos, rating="", rater=""))
 
-    def _form_file(self, rater: str) -> Path:
+    def form_file(self, rater: str) -> Path:
+        """Return where the form keeps a rater's answers."""
         return self.folder / "answers" / f"form-{fingerprint(rater.strip().casefold())[:8]}.csv"
 
     def answers_of(self, rater: str) -> dict[str, int]:
         """Return what one rater has answered in the form."""
-        path = self._form_file(rater)
-        return {item: rating for item, _, rating, _ in self._read(path, Counter())} if path.exists() else {}
+        path = self.form_file(rater)
+        rows = read_sheet(path, path.name, set(self.items.item), Counter()) if path.exists() else []
+        return {row.item: row.rating for row in rows if row.rater == plain(rater)}
 
     def save(self, rater: str, item: str, rating: int) -> None:
-        """Store one answer from the form, in place of that rater's earlier one."""
-        answers = pd.DataFrame((self.answers_of(rater) | {item: rating}).items(), columns=["item", "rating"])
-        write_table(self._form_file(rater), answers.assign(rater=rater.strip()))
-
-    def _read(self, path: Path, problems: Counter[str]) -> list[tuple[str, str, int, str]]:
-        known, rows = set(self.items.item), []
-        for place, values, error in read_table(path, ["item", "rating"], optional=["rater"]):
-            where = f"{path.name}, {place}"
-            if error:
-                raise StudyError(f"{where}: {error}")
-            item, rating, rater = (
-                "" if values.get(name) is None else str(values[name]).strip() for name in ("item", "rating", "rater")
+        """Store one answer from the form, in place of that rater's earlier one. The rest of the file stays as it is."""
+        if not self.open(self.folder).items.equals(self.items):
+            raise StudyError(f"{self.folder} now holds another study. Put this one back, or run the notebook again.")
+        with FileLock(self.folder / ".lock", timeout=10):  # Another form may be saving.
+            path = self.form_file(rater)
+            self.answers_of(rater)  # It refuses a file with a broken row.
+            text = read_text(path) if path.exists() else "item,rating,rater"
+            rows = pd.read_csv(
+                io.StringIO(text), sep=None, engine="python", dtype=str, na_filter=False, index_col=False
             )
-            if not rating:
-                problems["rows with no rating"] += 1
-            elif item.lower() not in known:
-                raise StudyError(f"{where}: this study has no item {item!r}. Is the sheet from another study?")
-            elif (number := pd.to_numeric(rating.replace(",", "."), errors="coerce")) not in SCALE:
-                raise StudyError(f"{where}: the rating {rating!r} is not a whole number from 1 to 5. Mend or clear it.")
+            if not {"item", "rating", "rater"} <= set(rows):
+                raise StudyError(f"{path} must start with a header of item, rating and rater. Put that back.")
+            if (own := (rows.item.map(plain) == item) & (rows.rater.map(plain) == plain(rater))).any():
+                rows.loc[own, "rating"] = str(rating)
             else:
-                rows.append((item.lower(), rater.casefold(), int(number), where))
-        return rows
+                rows.loc[len(rows)] = {"item": item, "rating": str(rating), "rater": rater.strip()}
+            write_table(path, rows)
 
     def ratings(self) -> tuple[pd.DataFrame, Counter[str]]:
         """Return the mean rating of each model (column) for each fully rated post (row), and what was left out."""
         problems: Counter[str] = Counter()
-        # Spreadsheets leave their locks beside an open file.
-        files = [path for path in sorted(self.folder.glob("answers/*")) if path.is_file() and path.name[0] not in ".~"]
-        rows = [row for path in files for row in self._read(path, problems)]
-        given = pd.DataFrame(rows, columns=["item", "rater", "rating", "where"]).astype({"rating": float})
-        again = given.duplicated(["item", "rater", "rating"]) & (given.rater != "")
-        problems["ratings given twice"], given = int(again.sum()), given[~again]
-        if len(clash := given[given.duplicated(["item", "rater"], keep=False) & (given.rater != "")]):
-            first, second, *_ = clash.sort_values(["item", "rater"], kind="stable")["where"]
-            raise StudyError(f"{first} and {second}: one rater gave one item two ratings. Keep one.")
+        given = read_answers(self.folder / "answers", set(self.items.item), problems)
         rated = self.items.assign(rating=self.items.item.map(given.groupby("item").rating.mean()))
         table = rated.pivot(index="post", columns="model", values="rating")
         problems["posts that are only partly rated"] = int((table.notna().any(axis=1) & table.isna().any(axis=1)).sum())
