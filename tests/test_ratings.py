@@ -139,6 +139,12 @@ def test_a_copy_of_a_tab_or_of_a_named_sheet_counts_once(study):
     assert 'tab "b (2)", which repeat those in x.xlsx, tab "b"' in said
 
 
+def test_a_name_is_one_rater_however_its_accents_are_stored(study):
+    put(study, "a.csv", sheet_of(study, 1, rater="Zo\u00eb"))
+    put(study, "b.csv", sheet_of(study, 1, rater="zoe\u0308"))
+    assert outcome(study) == ({1}, "ratings given twice: 5")
+
+
 def test_raters_who_agree_all_count(study):
     put(study, "a.csv", sheet_of(study, 1, rater="a"))
     for name in "bc":

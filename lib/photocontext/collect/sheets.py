@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import normalize
 
 import pandas as pd
 
@@ -27,7 +28,7 @@ class _Rating(NamedTuple):
 
 def plain(cell: object) -> str:
     """Return an item or a name as it is compared. `write_table` may have put an apostrophe before it."""
-    return "" if cell is None else str(cell).strip().lstrip("'").casefold()
+    return "" if cell is None else normalize("NFKC", str(cell)).strip().lstrip("'").casefold()
 
 
 def read_sheet(path: Path, name: str, items: set[str], problems: Counter[str]) -> list[_Rating]:
@@ -41,7 +42,7 @@ def read_sheet(path: Path, name: str, items: set[str], problems: Counter[str]) -
         if not rating:
             problems["rows with no rating"] += 1
         elif item not in items:
-            raise StudyError(f"{where}: this study has no item {item!r}. Is the sheet from another study?")
+            raise StudyError(f"{where}: this study has no item {item!r}. Is it a total, or from another study?")
         elif (number := pd.to_numeric(rating.replace(",", "."), errors="coerce")) not in SCALE:
             raise StudyError(f"{where}: the rating {rating!r} is not a whole number from 1 to 5. Mend or clear it.")
         else:
