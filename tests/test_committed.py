@@ -49,7 +49,8 @@ def test_every_number_of_the_paper_has_one_of_ours_beside_it():
         ours = set(zip(table.rows.variant, table.rows.metric, strict=True))
         paper = published(name)
         if name in {"captioning_table1", "captioning_table5"}:  # `laptop` has neither Reddit's photos nor CoreNLP.
-            paper = paper[(paper.variant == "text-only") & (paper.metric != "spice")]
+            unmade = ["spice_authors", "semsim_authors"]  # The authors released no code for SemSim.
+            paper = paper[(paper.variant == "text-only") & ~paper.metric.isin(unmade)]
         assert set(zip(paper.variant, paper.metric, strict=True)) <= ours, name
 
 

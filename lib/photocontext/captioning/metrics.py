@@ -13,30 +13,56 @@ from pycocoevalcap.cider.cider import Cider
 from pycocoevalcap.rouge.rouge import Rouge
 from pycocoevalcap.spice import get_stanford_models as corenlp
 from pycocoevalcap.spice.spice import Spice
+from tokenizers import Tokenizer
 
 from photocontext.captioning.splits import english
 from photocontext.encoders.words import WordSequences
 
 METRICS = ("bleu1", "rouge_l", "cider", "spice", "semsim")
+AUTHORS_METRICS = ("bleu1_authors", "rouge_l_authors", "cider_authors", "spice_authors")  # Their code has no SemSim.
 OPENING = 3  # words
+_REFERENCE_PIECES = 19  # The authors keep 20, of which the first is a start token.
+
+_spice_obstacles: dict[str | None, str] = {}  # for each Java that has been tried
 
 
 @lru_cache(maxsize=2**16)
 def plain(caption: str) -> str:
-    """Return a caption's words in lower case, without punctuation, split in the Penn Treebank's way.
+    """Return a caption's words in lower case, without punctuation, as spaCy splits them.
 
-    COCO's own tokenizer does this in Java, and writes into the install.
+    COCO's own tokenizer needs Java. It is much the same, but keeps brackets, and leaves "t-shirt" and "dont" whole.
     """
     tokens = english().tokenizer(caption.lower())
     return " ".join(token.text for token in tokens if not (token.is_punct or token.is_space))
 
 
+def decoded(texts: Sequence[str], tokenizer: Tokenizer, pieces: int | None = None) -> list[str]:
+    """Return each text's first word pieces as `BertTokenizer.decode` writes them, with punctuation stuck to words."""
+    encoded = tokenizer.encode_batch(list(texts), add_special_tokens=False)
+    joined = tokenizer.decode_batch([each.ids[:pieces] for each in encoded], skip_special_tokens=True)
+    return [text.replace(" ' ", "'").replace(" n't", "n't") for text in joined]
+
+
 def spice_obstacle() -> str:
-    """Return why SPICE cannot be computed on this machine, or nothing if it can."""
+    """Return why SPICE cannot be computed on this machine, or nothing if it has worked every time so far."""
     jars = [Path(corenlp.SPICEDIR, corenlp.SPICELIB, f"{corenlp.JAR}{part}.jar") for part in ("", "-models")]
-    if not all(jar.exists() for jar in jars):
+    if not all(jar.exists() for jar in jars):  # Spice() would download them.
         return "not computed: Stanford CoreNLP 3.6.0 is not installed"
-    return "" if shutil.which("java") else "not computed: Java is not installed"
+    if not (java := shutil.which("java")):
+        return "not computed: Java is not installed"
+    if java not in _spice_obstacles:
+        _spice({0: ["a dog"]}, {0: ["a dog"]})
+    return _spice_obstacles[java]
+
+
+def _spice(meant: dict[int, list[str]], said: dict[int, list[str]]) -> dict[str, np.ndarray]:
+    """Return SPICE's column or, if it fails in any way, no column. `spice_obstacle` then says so."""
+    try:
+        column, obstacle = {"spice": np.nan_to_num([s["All"]["f"] for s in Spice().compute_score(meant, said)[1]])}, ""
+    except Exception as error:
+        column, obstacle = {}, f"not computed: it needs Java 8, and failed here with {type(error).__name__}"
+    _spice_obstacles[shutil.which("java")] = obstacle
+    return column
 
 
 def score(
@@ -47,16 +73,27 @@ def score(
     BLEU-1 is not a mean over captions, so it comes as the three counts that it is made from.
     """
     said, meant = [plain(each) for each in captions], [plain(each) for each in references]
+    semsim = (_directions(vectors(said)) * _directions(vectors(meant))).sum(axis=1)
+    return _coco_scores(said, meant).assign(semsim=semsim)
+
+
+def score_as_authors(captions: Sequence[str], references: Sequence[str], tokenizer: Tokenizer) -> pd.DataFrame:
+    """Score as the authors' released code does: BERT's decoded text, split at spaces, against references cut short.
+
+    Only these scores can stand beside the paper's Table 1.
+    """
+    said, meant = decoded(captions, tokenizer), decoded(references, tokenizer, _REFERENCE_PIECES)
+    return _coco_scores(said, meant).add_suffix("_authors")
+
+
+def _coco_scores(said: Sequence[str], meant: Sequence[str]) -> pd.DataFrame:
     coco = [{row: [text] for row, text in enumerate(side)} for side in (meant, said)]
     cooked = [cook_test(one, cook_refs([two], n=1), "closest", n=1) for one, two in zip(said, meant, strict=True)]
     counts = [(each["correct"][0], each["testlen"], each["reflen"]) for each in cooked]
     scores = pd.DataFrame(counts, columns=["words_right", "words_written", "words_meant"])
     scores["rouge_l"] = Rouge().compute_score(*coco)[1] * (scores.words_right > 0)  # It scores "" against "" as 1.
     scores["cider"] = Cider().compute_score(*coco)[1]
-    scores["semsim"] = (_directions(vectors(said)) * _directions(vectors(meant))).sum(axis=1)
-    if not spice_obstacle():
-        scores["spice"] = np.nan_to_num([each["All"]["f"] for each in Spice().compute_score(*coco)[1]])
-    return scores
+    return scores if spice_obstacle() else scores.assign(**_spice(*coco))
 
 
 def _directions(texts: WordSequences) -> np.ndarray:

@@ -45,6 +45,7 @@ def _bleu1(sums: np.ndarray) -> np.ndarray:
 # Nor are these: each is a function of the sums of some columns.
 FROM_SUMS: dict[str, tuple[list[str], Statistic]] = {
     "bleu1": (["words_right", "words_written", "words_meant"], _bleu1),
+    "bleu1_authors": (["words_right_authors", "words_written_authors", "words_meant_authors"], _bleu1),
     "val_loss": (["loss", "tokens"], lambda sums: sums[0] / sums[1]),
 }
 

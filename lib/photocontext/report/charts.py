@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import matplotlib.pyplot as plt
 import pandas as pd
@@ -117,9 +118,16 @@ def chosen_detector(table: Table) -> Figure:
     return dot_chart(chosen, "Our own detector: chosen on dev, scored on test", ["accuracy"], "text alone")
 
 
+def _reddit_captions(table: Table, **options: Any) -> Figure:
+    """Draw the scores made the authors' way, beside the paper's. A table that lacks them shows ours, alone."""
+    way = "_authors" * ("cider_authors" in set(table.rows.metric))
+    metrics = [f"bleu1{way}", f"rouge_l{way}", f"cider{way}", "semsim"]
+    usual = {"title": "Table 1: captions of Reddit's posts", "metrics": metrics, "baseline": "constant caption"}
+    return dot_chart(table, **usual | options)
+
+
 _grounding = partial(dot_chart, metrics=["accuracy", "mean_iou", "match_accuracy"], baseline="largest box (predicted)")
 _detection = partial(dot_chart, metrics=["accuracy", "precision", "recall"], baseline="text alone, stored score")
-_captions = partial(dot_chart, metrics=["bleu1", "rouge_l", "cider", "semsim"], baseline="constant caption")
 _ablation = partial(dot_chart, metrics=["match_accuracy", "context_accuracy", "same_box"], baseline="text alone")
 
 CHARTS: dict[str, Callable[..., Figure]] = {
@@ -140,7 +148,7 @@ CHARTS: dict[str, Callable[..., Figure]] = {
     "captioning_splits": partial(dot_chart, title="A.1: the share of posts that each variant keeps", metrics=["share"]),
     "captioning_training": captioner_curves,
     "captioning_table5": partial(dot_chart, title="Table 5: validation loss", metrics=["val_loss"]),
-    "captioning_table1": partial(_captions, title="Table 1: captions of Reddit's posts"),
+    "captioning_table1": _reddit_captions,
     "captioning_flickr": overlap_curves,
     "captioning_effects": partial(dot_chart, title="Fig. 4: each factor's effect on the rating", metrics=["effect"]),
 }

@@ -55,7 +55,8 @@ def footnote(figure: Figure, text: str) -> None:
 
 def metric_name(metric: str) -> str:
     """Return a metric's name as a chart shows it."""
-    return METRIC_NAMES.get(metric, metric.replace("_", " "))
+    name = metric.removesuffix("_authors")
+    return METRIC_NAMES.get(name, name.replace("_", " ")) + ", authors' way" * (name != metric)
 
 
 def drawable(text: str) -> str:

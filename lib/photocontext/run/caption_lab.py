@@ -1,8 +1,8 @@
 """The steps that the captioning notebooks repeat for each task and model: read, train, write, score."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -108,11 +108,17 @@ class CaptionLab:
 
     def score(self, captions: pd.DataFrame) -> pd.DataFrame:
         """Add the scores to one test set's captions."""
-        features, words, parts = self.study.features, self.study.encoders.words, []
-        for _, rows in captions.groupby(["variant", "seed"], sort=False, dropna=False):
-            scores = metrics.score(list(rows.written), list(rows.caption), lambda texts: features.words(words, texts))
-            parts.append(rows.reset_index(drop=True).join(scores))
-        return pd.concat(parts, ignore_index=True)
+        vectors = partial(self.study.features.words, self.study.encoders.words)
+        return _scored(captions, partial(metrics.score, vectors=vectors))
+
+    def score_as_authors(self, captions: pd.DataFrame) -> pd.DataFrame:
+        """Add to one test set's captions the scores that the authors' released code would give."""
+        return _scored(captions, partial(metrics.score_as_authors, tokenizer=self.study.encoders.word_pieces.tokenizer))
+
+
+def _scored(captions: pd.DataFrame, score: Callable[[list[str], list[str]], pd.DataFrame]) -> pd.DataFrame:
+    runs = [rows.reset_index(drop=True) for _, rows in captions.groupby(["variant", "seed"], sort=False, dropna=False)]
+    return pd.concat([rows.join(score(list(rows.written), list(rows.caption))) for rows in runs], ignore_index=True)
 
 
 def as_rows(posts: pd.DataFrame, written: Mapping[str, Sequence[str]]) -> pd.DataFrame:
