@@ -122,8 +122,8 @@ def _reddit_captions(table: Table, **options: Any) -> Figure:
     """Draw the scores made the authors' way, beside the paper's. A table that lacks them shows ours, alone."""
     way = "_authors" * ("cider_authors" in set(table.rows.metric))
     metrics = [f"bleu1{way}", f"rouge_l{way}", f"cider{way}", "semsim"]
-    usual = {"title": "Table 1: captions of Reddit's posts", "metrics": metrics, "baseline": "constant caption"}
-    return dot_chart(table, **usual | options)
+    draw = partial(dot_chart, title="Table 1: captions of Reddit's posts", metrics=metrics, baseline="constant caption")
+    return draw(table, **options)
 
 
 _grounding = partial(dot_chart, metrics=["accuracy", "mean_iou", "match_accuracy"], baseline="largest box (predicted)")
