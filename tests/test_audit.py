@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from photocontext.checker import audit
+from photocontext.checker import audit, vetoes
 from photocontext.checker import pairs as protocol
 from photocontext.core.errors import StudyError
+from photocontext.datasets import verite
 from photocontext.datasets.rows import Split
 
 PHOTOS = 150
@@ -75,3 +76,33 @@ def test_dev_is_two_fifths_of_the_photos_whatever_the_labels(pairs):
     assert pairs.rows.photo[dev].nunique() == 0.4 * PHOTOS
     assert not set(pairs.rows.photo[dev]) & set(pairs.rows.photo[~dev])
     assert np.array_equal(dev, protocol.is_dev(Split("other", pairs.rows.assign(out_of_context=False))))
+
+
+def test_a_veto_by_shape_is_found_only_where_planted_and_the_box_test_is_credited_with_the_rest(make_photo):
+    """All 80 pairs are flagged. Of the 40 fair ones, 20 have a photo of 3:2. The box test knows those, and 10 more."""
+    number = np.arange(80)
+    photos = [make_photo(f"{n}.jpg", (30, 20) if n < 20 else (15, 40)) for n in number]
+    rows = pd.DataFrame({"photo": photos, "out_of_context": number >= 40, "reference_iou": 1.0 * (number >= 30)})
+    found = vetoes.vetoes(Split("planted", rows), np.zeros(80)).set_index("variant").value
+    assert found[[vetoes.NONE, vetoes.SHAPE, vetoes.BOXES]].tolist() == [0.5, 0.75, 0.875]
+    assert found["veto: the photo's size"] <= found["veto: at random, as often"] == 0.5
+    assert found[f"{vetoes.BOTH} minus {vetoes.SHAPE}"] == 0.125
+
+
+def test_verite_is_read_by_story_and_probed_for_a_planted_leak(tmp_path):
+    rng = np.random.default_rng(0)
+    photos, texts = rng.normal(size=(2, 60, 3, 8))
+    photos[:, 1], texts[:, 2] = photos[:, 0], texts[:, 0]
+    texts[:, 1, 0] += 9  # False captions have a style of their own.
+    rows = pd.DataFrame({"caption": "A caption", "image_path": "a.jpg", "label": verite.LABELS * 60})
+    rows[:-1].to_csv(tmp_path / verite.FILES[0])
+    for name, vectors in zip(verite.FILES[1:], (photos, texts), strict=True):
+        np.save(tmp_path / name, vectors.reshape(-1, 8)[:-1])
+    found = audit.probe_verite(verite.read_claims(tmp_path)).set_index(["dataset", "variant"])
+    captions, swaps = (found.loc[f"VERITE, true or {false}"] for false in verite.LABELS[1:])
+    assert captions.value["learnt: the caption alone"] > 0.95
+    assert captions.value["learnt: the photo alone"] == swaps.value["learnt: the caption alone"] == 0.5
+    assert (set(captions.n), set(swaps.n)) == ({120}, {118})
+    rows[:-2].to_csv(tmp_path / verite.FILES[0])
+    with pytest.raises(StudyError, match="does not hold VERITE as published"):
+        verite.read_claims(tmp_path)

@@ -13,7 +13,7 @@ from photocontext.core.results import load_tables, published
 from photocontext.encoders.standard import Encoders
 from photocontext.report.charts import CHARTS
 from photocontext.report.claims import claims_table, headline_table
-from photocontext.report.tables import orderings
+from photocontext.report.verdicts import orderings
 from photocontext.run import provenance
 from photocontext.run.plan import NOTEBOOKS
 from photocontext.run.study import Study

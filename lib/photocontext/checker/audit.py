@@ -10,6 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold, cross_val_predict
 from sklearn.preprocessing import normalize
 
+from photocontext.checker.vetoes import vetoes
 from photocontext.core.errors import StudyError
 from photocontext.core.files import file_digest
 from photocontext.core.statistics import differences, summarise, tidy
@@ -51,8 +52,11 @@ def cross_validated(pairs: Split, inputs: np.ndarray, grouped: bool = True) -> n
     photos, labels = pd.factorize(pairs.rows.photo.map(file_digest))[0], pairs.rows.out_of_context.to_numpy()
     if min(len(set(photos[labels == label])) for label in (False, True)) < FOLDS:
         raise StudyError(f"{pairs.name} is too small to audit. It needs {FOLDS} photos with each label.")
+    return _out_of_fold(inputs, labels, photos if grouped else np.arange(len(photos)))
+
+
+def _out_of_fold(inputs: np.ndarray, labels: np.ndarray, groups: np.ndarray) -> np.ndarray:
     folds = GroupKFold(FOLDS, shuffle=True, random_state=0)
-    groups = photos if grouped else np.arange(len(photos))
     return cross_val_predict(LogisticRegression(C=10, max_iter=1000), inputs, labels, groups=groups, cv=folds)
 
 
@@ -81,6 +85,29 @@ def shortcuts(pairs: Split, features: Features, encoders: Encoders) -> pd.DataFr
     outcomes = pd.concat(outcomes_of(pairs, said).assign(variant=name) for name, said in predictions.items())
     outcomes = outcomes.assign(flagged=outcomes.predicted, right_when_flagged=outcomes.label.where(outcomes.predicted))
     return summarise(outcomes, ["accuracy", "flagged", "right_when_flagged"])
+
+
+def probe_verite(claims: Split) -> pd.DataFrame:
+    """Return what one input alone gives away of VERITE's labels, beside a cue that needs both.
+
+    Each task is balanced story by story, and a story's rows stay in one fold.
+    """
+    parts = []
+    for false in ("miscaptioned", "out-of-context"):
+        rows = claims.rows[claims.rows.label.isin(["true", false])]
+        rows = rows[rows.groupby("story").label.transform("nunique") == 2]
+        photos, texts = (normalize(np.stack(rows[side])) for side in ("photo_vector", "text_vector"))
+        label, wording = (
+            (rows.label == false).to_numpy(),
+            rows.caption.str.contains(SHOWS) | rows.caption.str.contains(VERDICTS),
+        )
+        learnt = {"the caption alone": texts, "the photo alone": photos}
+        learnt["how well they fit"] = 10 * (photos * texts).sum(axis=1, keepdims=True)
+        said = {f"learnt: {name}": _out_of_fold(x, label, rows.story) for name, x in learnt.items()}
+        names = {"dataset": f"VERITE, true or {false}", "photo": rows.story}
+        said["fact-checkers' wording"] = wording.to_numpy()
+        parts += [pd.DataFrame(names | {"variant": name, "accuracy": each == label}) for name, each in said.items()]
+    return summarise(pd.concat(parts), ["accuracy"])
 
 
 def _site(url: str) -> str:
@@ -143,6 +170,7 @@ def audit(
     overlaps = {"full rule, reference IoUs": rows.reference_iou.to_numpy()} if rows.reference_iou.notna().all() else {}
     parts = [shortcuts(pairs, features, encoders), repeats(pairs), label_steps(pairs, scores)]
     parts.append(sensitivity(pairs, next(iter(scores.values())), overlaps))
+    parts.append(vetoes(pairs, next(iter(scores.values()))))
     if methods:
         outcomes = swap_outcomes(pairs, methods)
         gaps = differences(outcomes, [(name, f"{name}, photos swapped") for name in methods], ["accuracy"])

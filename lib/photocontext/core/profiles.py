@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from photocontext.core.errors import StudyError
 
-ROLES = ("captions", "pairs", "phrases", "transfer", "posts", "sample", "descriptions", "rated")
+ROLES = ("captions", "pairs", "phrases", "transfer", "posts", "sample", "descriptions", "rated", "claims")
 SETTINGS_FILE, STAND_IN = "settings.toml", "stand-in"
 
 
@@ -77,6 +77,7 @@ class Profile:
             "pairs": ("cosmos-test",),
             "phrases": ("flickr8k", "entities") if self.on_flickr else ("refcoco",),
             "transfer": ("refcoco", "refcoco+", "refcocog") if self.on_flickr else (),
+            "claims": ("verite",) if self.on_flickr else (),
             "posts": ("reddit-text",) if self.on_flickr else ("reddit",),
             "sample": ("reddit-sample",),
             "descriptions": ("flickr8k",),

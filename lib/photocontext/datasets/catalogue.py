@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from photocontext.core.profiles import PROFILES, ROLES
-from photocontext.datasets import reddit
+from photocontext.datasets import reddit, verite
 
 COSMOS_FORM = "Request it with the form linked from https://github.com/shivangi-aneja/COSMOS"
 COSMOS_LAYOUT = "  cosmos/annotations/{train,val,test}_data.json\n  cosmos/{train,val,test}/PHOTO"
 _COSMOS = f"{COSMOS_FORM} and unpack it into cosmos/"
 _COSMOS_TRAINING = ("cosmos/annotations/train_data.json", "cosmos/annotations/val_data.json")
 _ENTITIES = "https://github.com/BryanPlummer/flickr30k_entities"
+_VERITE = "https://github.com/stevejpapad/image-text-verification"
 FLICKR8K = "https://github.com/jbrownlee/Datasets/releases/download/Flickr8k"
 REDDIT = "https://github.com/Sreyasi/contextual_captions"
 REDDIT_PHOTOS = "http://people.mpi-inf.mpg.de/~sreyasi/contextual_captions/reddit/images"
@@ -119,6 +120,13 @@ SOURCES = {
     "refcoco": _refcoco("RefCOCO", "refcoco", "refs(unc).p"),
     "refcoco+": _refcoco("RefCOCO+", "refcoco+", "refs(unc).p"),
     "refcocog": _refcoco("RefCOCOg", "refcocog", "refs(umd).p"),
+    "verite": Source(
+        "VERITE's captions and vectors",
+        tuple(f"verite/{name}" for name in verite.FILES),
+        f"Copy these files from VERITE/ in {_VERITE} into verite/",
+        "Apache-2.0, for research only",
+        tuple(Archive(f"{_VERITE}/raw/74adfa1c/VERITE/{name}", f"verite/{name}") for name in verite.FILES),
+    ),
     "reddit-text": _reddit("Reddit's -NE val and test files", REDDIT_TEXT, f"Copy data/ from {REDDIT} into reddit/"),
     "reddit-sample": _reddit(
         "Reddit's sample with features",

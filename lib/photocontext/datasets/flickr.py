@@ -59,6 +59,7 @@ PHRASE = re.compile(r"\[/EN#(\d+)/(\S+) ([^\]]*[^\]\s])\s*\]")
 def read_phrases(archive: Path, photos: Sequence[Path], split: str) -> Split:
     """Read the phrases of some Flickr8k photos: one row each, with `photo`, `text`, true `boxes` and `target`.
 
+    Phrases of one `chain` mean one thing, whose `kind` is such as people or clothing.
     A phrase's target is the union of its boxes, and the photo's true boxes are the distinct targets.
     A phrase with no box cannot be scored. Training keeps it, since dropping it would use the box labels.
     """
@@ -87,7 +88,7 @@ def _phrases_of(files: ZipFile, photo: Path, problems: Counter[str]) -> list[dic
     except (ParseError, ValueError, TypeError):
         problems["photos whose annotation is broken"] += 1
         return []
-    visual = [(chain, text) for chain, kind, text in phrases if kind != "notvisual"]
+    visual = [(chain, kind.split("/")[0], text) for chain, kind, text in phrases if kind != "notvisual"]
     problems["phrases marked as not visual"] += len(phrases) - len(visual)
     try:
         usable_photo(photo)
@@ -95,7 +96,8 @@ def _phrases_of(files: ZipFile, photo: Path, problems: Counter[str]) -> list[dic
         problems[str(cause)] += len(visual)
         return []
     boxes = np.unique(np.array(list(targets.values()), dtype=np.float32).reshape(-1, 4), axis=0)
-    return [{"photo": photo, "boxes": boxes, "text": text, "target": targets.get(chain)} for chain, text in visual]
+    rows = [{"text": text, "target": targets.get(chain), "chain": chain, "kind": kind} for chain, kind, text in visual]
+    return [{"photo": photo, "boxes": boxes} | row for row in rows]
 
 
 def _targets(annotation: Any, problems: Counter[str]) -> dict[str, np.ndarray]:

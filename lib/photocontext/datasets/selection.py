@@ -10,7 +10,7 @@ import pandas as pd
 from photocontext.core.errors import MissingDataError
 from photocontext.core.folders import BUNDLED
 from photocontext.core.profiles import Profile
-from photocontext.datasets import cosmos, flickr, reddit, refcoco
+from photocontext.datasets import cosmos, flickr, reddit, refcoco, verite
 from photocontext.datasets.catalogue import REDDIT_SAMPLE, REDDIT_TEXT, SOURCES
 from photocontext.datasets.rows import Split, describe
 
@@ -74,15 +74,21 @@ class Datasets:
         found = self._keep(found)
         return replace(found, rows=found.rows[["photo", "boxes", "text"]]) if split == "train" else found
 
-    def phrase_tests(self) -> list[Split]:
-        """Return the test split of the training data, then each RefCOCO set that serves as a transfer test."""
+    def phrase_tests(self, every: bool = False) -> list[Split]:
+        """Return the test split of the training data, then the RefCOCO sets for transfer, or `every` other one."""
         tests = [self.phrases("test")]
         for name, splits in TRANSFER_SPLITS.items():
-            if name.lower() in self.profile.sources("transfer") and self.has(name.lower()):
-                photos = set(json.loads(LAPTOP_REFCOCO_PHOTOS.read_text())[name])
+            wanted = name.lower() in self.profile.sources("transfer") or (every and name != "RefCOCO")
+            if wanted and self.has(name.lower()):
+                photos = set(json.loads(LAPTOP_REFCOCO_PHOTOS.read_bytes())[name]) if self.profile.on_flickr else None
                 found = refcoco.read_phrases(self.root / "refcoco", name, splits, photos)
                 tests.append(self._keep(replace(found, name=name)))
         return tests
+
+    def claims(self) -> Split | None:
+        """Return VERITE, if the profile reads it and it is there."""
+        is_read = self.profile.sources("claims") and self.has("verite")
+        return self._keep(verite.read_claims(self.root / "verite")) if is_read else None
 
     def can_fill(self, role: str) -> bool:
         """Say whether every dataset behind a role is there."""

@@ -4,10 +4,13 @@ from collections.abc import Callable, Mapping
 from itertools import product
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from photocontext.core.results import Table, published
-from photocontext.report.tables import NOT_SEEN, SEEN, Comparison, verdict, with_interval
+from photocontext.core.statistics import MINUS
+from photocontext.report.tables import Comparison, with_interval
+from photocontext.report.verdicts import NOT_SEEN, SEEN, UNINFORMATIVE, judged, rows_of, usual_controls, verdict
 
 NOT_TESTED = "not tested"
 
@@ -19,17 +22,35 @@ def _above_chance(rows: pd.DataFrame) -> str:
 
 
 def _reaches(printed: float, own_data: bool = False) -> Callable[[pd.DataFrame], str]:
-    yes, no = ("holds", "does not hold") if own_data else (SEEN, f"{NOT_SEEN}: lower")
-    return lambda rows: yes if rows.high.iloc[0] >= printed else no
+    """Judge an accuracy that the paper prints to two digits, where chance is 0.5."""
+    yes, no = ("holds", "does not hold") if own_data else (SEEN, NOT_SEEN)
+
+    def judge(rows: pd.DataFrame) -> str:
+        ours = rows.iloc[0]
+        if not ours.low - 0.005 <= printed <= ours.high + 0.005:
+            return f"{no}: {'lower' if ours.value < printed else 'higher'}"
+        return yes if ours.low > 0.5 else f"{UNINFORMATIVE}: the interval holds chance too"
+
+    return judge
 
 
 class Claim(NamedTuple):
-    """What a paper says, what we set against it, and where that is recorded."""
+    """What a paper says, what we set against it, where that is recorded and, for a gain, what else must be beaten."""
 
     says: str
     evidence: str
     row: Row | None = None
     judge: Callable[[pd.DataFrame], str] = verdict
+    controls: tuple[str, ...] = ()
+
+
+def _gain(says: str, evidence: str, row: Row, *controls: str) -> Claim:
+    return Claim(says, evidence, row, controls=controls or tuple(usual_controls(row[2].split(MINUS)[0], row[3])))
+
+
+def _same_object(says: str, head: str) -> Claim:
+    row = "cosmos_same_object", "Entities test", f"{head} minus {head}, photo swapped", "accuracy"
+    return _gain(says, "same-object accuracy, gain over a swapped photo", row, f"{head}, phrases swapped")
 
 
 def _detection(variant: str, table: str = "detection") -> Row:
@@ -44,6 +65,12 @@ def _flickr(posts: str, variant: str) -> Row:
     return "captioning_flickr", f"Flickr8k {posts}", variant, "cider"
 
 
+def _context(other: str, posts: str = "even mix") -> Row:
+    return _flickr(posts, f"contextual minus {other}")
+
+
+_WORDS, _ALL_PHOTOS = "word vectors + LSTM", "100% of the photos minus 10% of the photos"
+_NO_PARAGRAPH, _NO_PHOTO = "contextual, shuffled paragraphs", "contextual, shuffled photos"
 CHECKPOINT, TEXT = "full rule, stored score, reference IoUs", "text alone, stored score"
 CLAIMS = {
     "COSMOS": [
@@ -57,44 +84,44 @@ CLAIMS = {
         Claim(
             "The full rule gets 0.85", "a third party's run of its checkpoint", _detection(CHECKPOINT), _reaches(0.85)
         ),
-        Claim("The box test adds to text alone", "gain, in that run", _detection(f"{CHECKPOINT} minus {TEXT}")),
-        Claim(
+        _gain(
+            "The box test adds to text alone",
+            "gain, in that run; the form of the veto by shape was picked on these rows",
+            ("cosmos_audit", "COSMOS test", "veto: the authors' box test minus no veto", "accuracy_with_veto"),
+            "veto: the photo's shape",
+        ),
+        _gain(
             "The same, rebuilt",
             "gain, with our matcher",
             _detection(f"full rule, stored score, stored boxes, with whole image minus {TEXT}"),
+            TEXT,
         ),
-        Claim(
+        _same_object("The matcher's boxes tell whether two texts mean one object", "matcher"),
+        _same_object("The same, with our grounder in its place", "grounder"),
+        _gain(
             "Boxes ground better than attention",
             "gain in grounding accuracy",
             ("cosmos_table2", "Entities test", "predicted boxes minus self-attention", "accuracy"),
         ),
-        Claim(
-            "A sentence encoder beats word vectors", "gain", _ablation(3, "sentence encoder minus word vectors + LSTM")
-        ),
-        Claim(
-            "More data detects better",
-            "gain from 10 times the photos",
-            _ablation(4, "100% of the photos minus 10% of the photos"),
-        ),
-        Claim(
-            "It beats its rivals", "gain over att-RNN, whose box test does harm", _ablation(5, "COSMOS minus att-RNN")
-        ),
-        Claim("Augmentation helps", "gain over hypernyms alone", _ablation(7, "all three minus hypernyms")),
+        _gain("A sentence encoder beats word vectors", "gain", _ablation(3, f"sentence encoder minus {_WORDS}")),
+        _gain("More data detects better", "gain from 10 times the photos", _ablation(4, _ALL_PHOTOS)),
+        _gain("It beats its rivals", "gain over att-RNN", _ablation(5, "COSMOS minus att-RNN")),
+        _gain("Augmentation helps", "gain over hypernyms alone", _ablation(7, "all three minus hypernyms")),
     ],
     "Captioning": [
-        Claim("Both inputs beat the photo alone", "gain in CIDEr", _flickr("even mix", "contextual minus image-only")),
-        Claim(
-            "Both inputs beat the paragraph alone", "gain in CIDEr", _flickr("even mix", "contextual minus text-only")
-        ),
-        Claim(
+        _gain("Both inputs beat the photo alone", "gain in CIDEr", _context("image-only"), _NO_PARAGRAPH),
+        _gain("Both inputs beat the paragraph alone", "gain in CIDEr", _context("text-only"), _NO_PHOTO),
+        _gain(
             "Overlap makes context useful",
             "gain over the photo alone, all sentences on topic",
-            _flickr("4 on topic", "contextual minus image-only"),
+            _context("image-only", "4 on topic"),
+            _NO_PARAGRAPH,
         ),
-        Claim(
+        _gain(
             "BERT's embeddings beat learnt ones",
             "gain in CIDEr; the paper asked raters",
-            _flickr("even mix", "contextual minus contextual from scratch"),
+            _context("contextual from scratch"),
+            "constant caption",
         ),
         Claim("Contextual captions of Reddit's posts score best", "needs Reddit's photos"),
         Claim("People prefer contextual captions, and those without names", "needs raters"),
@@ -104,23 +131,27 @@ CLAIMS = {
 
 def _variety(table: Table) -> tuple[str, str, str, str]:
     means = table.means[table.means.metric == "distinct_captions"].groupby("variant").value.mean().round(2)
-    ours, *others = means[["contextual", "image-only", "text-only"]]
-    evidence = "share of distinct captions, against image-only and text-only"
-    shares = f"{ours:.2f} against {others[0]:.2f} and {others[1]:.2f}"
-    found = SEEN if ours > max(others) else f"{NOT_SEEN}: only against one"
-    return "Contextual captions are more varied", evidence, shares, found
+    ours, others = means.get("contextual", np.nan), means.reindex(["image-only", "text-only"])
+    says, evidence = (
+        "Contextual captions are more varied",
+        "share of distinct captions, against image-only and text-only",
+    )
+    if np.isnan([ours, *others]).any():
+        return says, evidence, "", NOT_TESTED
+    unbeaten = " or ".join(others.index[others >= ours])
+    shares = f"{ours:.2f} against {' and '.join(others.map('{:.2f}'.format))}"
+    return says, evidence, shares, f"{NOT_SEEN}: not above {unbeaten}" if unbeaten else SEEN
 
 
 def claims_table(tables: Mapping[str, Table]) -> Comparison:
     """Return each claim with its evidence and its verdict."""
     lines = []
     for paper, its_claims in CLAIMS.items():
-        for says, evidence, row, judge in its_claims:
+        for says, evidence, row, judge, controls in its_claims:
             ours, found = "", NOT_TESTED
-            if row and row[0] in tables:
-                rows = tables[row[0]].rows
-                rows = rows[(rows[["dataset", "variant", "metric"]] == row[1:]).all(axis=1)]
-                ours, found = with_interval(rows.iloc[0]), judge(rows)
+            if row and row[0] in tables and len(rows := rows_of(tables[row[0]], *row[1:])):
+                ours = with_interval(rows.iloc[0])
+                found = judged(tables[row[0]], *row[1:], controls) if controls else judge(rows)
             lines.append((paper, says, evidence, ours, found))
     if "captioning_flickr" in tables:
         lines.insert(-2, ("Captioning", *_variety(tables["captioning_flickr"])))

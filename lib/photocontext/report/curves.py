@@ -1,6 +1,9 @@
 """Line charts: those of the captioning tables, and the benchmark's audit."""
 
+import re
+
 import matplotlib.pyplot as plt
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -68,24 +71,36 @@ AUDIT_COLOURS = {
 FEWEST = 10  # rows in a bin that is drawn
 
 
-def _accuracies(axes: Axes, table: Table) -> None:
-    rows = table.means[(table.means.metric == "accuracy") & ~table.means.variant.str.contains(MINUS)]
+def _accuracies(axes: Axes, rows: pd.DataFrame, title: str, baseline: float = 0.5) -> None:
     for place, row in enumerate(rows.itertuples()):
-        colour = family(row.variant)[1] if row.variant.startswith(("best", "faithful", "learnt")) else GREY
+        colour = family(row.variant)[1] if re.search("^(best|faithful)|learnt:", row.variant) else GREY
+        colour = VERMILION if "box test" in row.variant else colour
         axes.hlines(place, row.low, row.high, color=colour)
         axes.plot(row.value, place, "o", color=colour, markersize=4.5)
-    axes.axvline(0.5, color="black", linestyle=":", linewidth=1)
+    axes.axvline(baseline, color="black", linestyle=":", linewidth=1)
     axes.set(yticks=range(len(rows)), yticklabels=rows.variant, ylim=(len(rows) - 0.4, -0.6), xlabel="accuracy")
-    axes.set_title("Shortcuts, then our methods\nwith their own and with swapped photos")
+    axes.set_title(title)
     axes.grid()
 
 
 def audit_chart(table: Table) -> Figure:
-    """Draw the shortcuts and the swaps, the labels' step at the threshold, and the rule's sensitivity."""
+    """Draw the shortcuts, the swaps, the vetoes and VERITE, the labels' step, and the rule's sensitivity."""
     use_style()
     metrics = [metric for metric in CURVES if (table.means.metric == metric).any()]
-    figure, panels = plt.subplot_mosaic([["all", metric] for metric in metrics], figsize=(11.5, 6.4))
-    _accuracies(panels["all"], table)
+    plain = table.means[~table.means.variant.str.contains(MINUS)]
+    vetoes, shortcuts = (plain[plain.metric == metric] for metric in ("accuracy_with_veto", "accuracy"))
+    verite = shortcuts[shortcuts.dataset.str.startswith("VERITE")]
+    below = [["vetoes", "verite" if len(verite) else "."]] * bool(len(vetoes))
+    mosaic = [["all", metric] for metric in metrics] + below
+    figure, panels = plt.subplot_mosaic(mosaic, figsize=(12.5, 6.4 + 2.4 * len(below)))
+    title = "Shortcuts, then our methods\nwith their own and with swapped photos"
+    _accuracies(panels["all"], shortcuts.drop(verite.index), title)
+    if below:
+        title = "Text alone, under a veto. Those by shape\nand size are fitted to other folds' labels"
+        _accuracies(panels["vetoes"], vetoes, title, vetoes.value.iloc[0])
+    if below and len(verite):
+        names = verite.variant + " (" + verite.dataset.str.split().str[-1] + ")"
+        _accuracies(panels["verite"], verite.assign(variant=names), "The same probes on VERITE:\ntrue against false")
     for metric in metrics:
         rows, (title, xlabel, ylabel) = table.means[table.means.metric == metric], CURVES[metric]
         is_binned = metric == "share_out_of_context"

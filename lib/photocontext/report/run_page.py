@@ -62,7 +62,7 @@ def _notebook(path: Path) -> str:
 
     for cell in notebook.cells:
         if cell.cell_type == "markdown":
-            cell.source = re.sub(r"\((\d\d_\w+)\.ipynb\)", r"(#\1)", MATHS.sub(set_aside, cell.source))
+            cell.source = re.sub(r"\((\d\d\w+)\.ipynb\)", r"(#\1)", MATHS.sub(set_aside, cell.source))
     exporter = HTMLExporter(template_name="basic", exclude_input_prompt=True, exclude_output_prompt=True)
     exporter.exclude_anchor_links = True
     body = exporter.from_notebook_node(notebook)[0]

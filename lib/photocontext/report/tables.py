@@ -10,8 +10,6 @@ import pandas as pd
 from photocontext.core.results import Table, published
 from photocontext.core.statistics import MINUS
 
-SEEN, NOT_SEEN = "seen with stand-ins", "not seen with stand-ins"
-
 
 @dataclass(frozen=True)
 class Comparison:
@@ -115,32 +113,6 @@ def as_reported(name: str) -> Comparison:
     numbers = published(name)
     frame = numbers.pivot_table("value", "variant", "metric", sort=False).rename_axis(index=None, columns=None)
     return Comparison(frame, f"As reported in {numbers.source.iloc[0]}. Not reproduced here.")
-
-
-def verdict(difference: pd.DataFrame) -> str:
-    """Judge "first is above second" from its rows. The interval and every single seed must agree in sign."""
-    mean = difference[difference.seed.isna()].iloc[0]
-    if mean.low <= 0 <= mean.high:
-        return f"{NOT_SEEN}: within noise"
-    if not (difference.value * mean.value > 0).all():
-        return f"{NOT_SEEN}: seeds disagree"
-    return SEEN if mean.value > 0 else f"{NOT_SEEN}: reversed"
-
-
-def orderings(tables: Iterable[Table | None], metric: str, dataset: str) -> Comparison:
-    """Return a verdict on each stored difference that the paper reports as positive."""
-    rows, labels = [], set()
-    for table in filter(None, tables):
-        chosen = table.rows[(table.rows.metric == metric) & (table.rows.dataset == dataset)]
-        paper = paper_values(table.name, metric, chosen.variant[chosen.variant.str.contains(MINUS)].unique())
-        for variant, gap in paper[paper > 0].items():
-            difference = chosen[chosen.variant == variant]
-            ours = with_interval(difference[difference.seed.isna()].iloc[0])
-            claim = variant.replace(MINUS, " > ")
-            rows.append((table.name.removeprefix("cosmos_"), claim, f"{gap:+.2f}", ours, verdict(difference)))
-        labels.add(table.about["label"])
-    frame = pd.DataFrame(rows, columns=["table", "the paper's ordering", "paper", "recorded", "verdict"])
-    return Comparison(frame.set_index(list(frame)[:2]), f"{metric} on {dataset}. {' '.join(sorted(labels))}")
 
 
 def latex(table: Table) -> str:

@@ -60,10 +60,10 @@ class CosmosLab:
             for seed, head in by_seed.items():
                 self.save(head, self._matcher_name(whole_image, seed), data=self._training_data)
 
-    def load_matchers(self, whole_image: bool = True, kind: Any = None) -> dict[int, Head]:
-        """Return the matchers that this run's 03 stored. Those of a class of your own need it as `kind`."""
+    def load_matchers(self, whole_image: bool = True, kind: Any = None, seeds: int | None = None) -> dict[int, Head]:
+        """Return the matchers that this run's 03 stored, or those of its first `seeds`. Your own class needs `kind`."""
         current, matchers = provenance.recipe(self.study.profile, self.study.encoders), {}
-        for seed in self.settings.seeds:
+        for seed in self.settings.seeds[:seeds]:
             if not (path := self._path(self._matcher_name(whole_image, seed))).exists():
                 raise no_matcher(self.study.profile.name)
             matchers[seed], header = load_head(path, kind)

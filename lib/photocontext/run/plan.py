@@ -40,6 +40,11 @@ class Notebook:
         return (*self.requires, *self.uses, *(role for role, _ in self.experiments))
 
     @property
+    def number(self) -> str:
+        """Such as "06", or "06b"."""
+        return self.name.partition("_")[0]
+
+    @property
     def path(self) -> Path:
         """The committed notebook."""
         return BUNDLED / "notebooks" / f"{self.name}.ipynb"
@@ -75,11 +80,20 @@ NOTEBOOKS = (
         ("cosmos_table3", "cosmos_table4", "cosmos_table5", "cosmos_table7"),
         weights=(*BOXES, "similarity", "words", "subwords"),
     ),
+    Notebook(
+        "06b_same_object",
+        ("cosmos_same_object",),
+        weights=(*BOXES, "patches", "subjects", "small_entailment"),
+        needs_matcher=True,
+        requires=("captions", "phrases"),
+        uses=("transfer",),
+    ),
     _detection(
         "07_benchmark_audit",
         ("cosmos_audit", "cosmos_best"),
         ("checker.json",),
         requires=("captions", "pairs", "descriptions"),
+        uses=("claims",),
         weights=(*BOXES, "similarity", *_CHECKER),
     ),
     _posts("08_posts_and_paragraphs", ("captioning_splits",), weights=("tagger",)),
@@ -107,8 +121,8 @@ def find_notebooks(names: Sequence[str]) -> list[Notebook]:
     chosen = set()
     for name in names:
         stem = Path(name).name.removesuffix(".ipynb").lower()
-        matches = [each for each in NOTEBOOKS if stem.zfill(2) in (each.name, each.name[:2]) and stem]
-        if not matches:
+        matches = [each for each in NOTEBOOKS if stem == each.name or stem.zfill(len(each.number)) == each.number]
+        if not (matches and stem):
             raise StudyError(f'There is no notebook "{name}". Choose from {", ".join(n.name for n in NOTEBOOKS)}.')
         chosen.update(matches)
     return [each for each in NOTEBOOKS if each in chosen or not names]

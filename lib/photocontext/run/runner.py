@@ -87,7 +87,7 @@ def ready_to_run(study: Study, notebooks: Sequence[Notebook], say: Callable[[str
         is_paper = study.profile.name == "paper"
         try:
             fetch_weights(study.encoders, jobs)
-            if "joint" in jobs:  # Our own detector keeps the stand-ins under every profile.
+            if "small_entailment" in jobs:  # The shipped grounder keeps the stand-ins under every profile.
                 fetch_weights(Encoders(), ["detector", "sentences", "similarity"])
         except StudyError as error:
             local = f'\nOr give a local copy, or "stand-in", under [weights] in {study.data.root / SETTINGS_FILE}.'

@@ -24,6 +24,7 @@ from photocontext.datasets.demo.collages import (
     make_collage,
 )
 from photocontext.datasets.demo.stories import make_stories, refer, tell, tell_twins
+from photocontext.datasets.refcoco import REFS
 
 log = logging.getLogger(__name__)
 
@@ -60,12 +61,8 @@ def write_world(root: Path, seed: int = 0, photos: Mapping[str, int] = PHOTOS) -
     rng = np.random.default_rng(seed)
     coco: dict[str, list[dict[str, Any]]] = {"images": [], "annotations": []}
     refs: list[dict[str, Any]] = []
-    for folder in (
-        "cosmos/annotations",
-        *map("cosmos/{}".format, PHOTOS),
-        "refcoco/refcoco",
-        "refcoco/images/train2014",
-    ):
+    placed: list[dict[str, Any]] = []
+    for folder in ("cosmos/annotations", *map("cosmos/{}".format, PHOTOS), "refcoco/images/train2014"):
         (root / folder).mkdir(parents=True)
     for split, count in photos.items():
         test = split == "test"
@@ -82,12 +79,23 @@ def write_world(root: Path, seed: int = 0, photos: Mapping[str, int] = PHOTOS) -
                 coco["annotations"].append({"id": len(refs), "image_id": number, "bbox": [x1, y1, x2 - x1, y2 - y1]})
                 ref = {"ann_id": len(refs), "image_id": number, "split": f"test{'AB'[index % 2]}" if test else split}
                 refs.append(ref | {"sentences": [{"sent": text} for text in refer(thing, test, rng)]})
+                if side := _side(thing, collage):
+                    texts = refs[-1]["sentences"][0], {"sent": f"the one on the {side}"}
+                    placed.append(ref | {"split": split, "sentences": texts})
         if test:
             rows += _twins(root / "cosmos", rng)
             rows = [row | {"article_url": _url(index, row["context_label"])} for index, row in enumerate(rows)]
         write_file(root / f"cosmos/annotations/{split}_data.json", "".join(json.dumps(row) + "\n" for row in rows))
-    write_file(root / "refcoco/refcoco/instances.json", json.dumps(coco))
-    (root / "refcoco/refcoco/refs(unc).p").write_bytes(pickle.dumps(refs, protocol=2))
+    for path, its_refs in ((REFS["RefCOCO"], refs), (REFS["RefCOCOg"], placed)):
+        write_file((root / "refcoco" / path).with_name("instances.json"), json.dumps(coco))
+        write_file(root / "refcoco" / path, pickle.dumps(its_refs, protocol=2))
+
+
+def _side(thing: str, collage: Collage) -> str:
+    """Say whether a thing is plainly the leftmost or the rightmost of several."""
+    middles = {name: (box[0] + box[2]) / 2 / SIZE for name, box in collage.boxes.items()}
+    gaps = np.array([middle - middles[thing] for name, middle in middles.items() if name != thing] or [0])
+    return "left" if (gaps > 0.15).all() else "right" if (gaps < -0.15).all() else ""
 
 
 def _articles(collage: Collage, rng: np.random.Generator) -> dict[str, Any]:

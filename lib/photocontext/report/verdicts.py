@@ -1,0 +1,80 @@
+"""The rules by which a difference counts as seen, not seen or uninformative. Every word follows from the numbers."""
+
+from collections.abc import Iterable, Sequence
+
+import pandas as pd
+
+from photocontext.core.results import Table
+from photocontext.core.statistics import MINUS
+from photocontext.report.tables import Comparison, paper_values, with_interval
+
+SEEN, NOT_SEEN, UNINFORMATIVE = "seen with stand-ins", "not seen with stand-ins", "uninformative"
+ONE_BOX = 0.85  # of the pairs, or more: the box test is idle. The authors' own checkpoint gives one box to 0.73.
+ONE_CAPTION = 0.01  # distinct captions for each post, or fewer: the captioner has collapsed.
+
+
+def verdict(difference: pd.DataFrame, papers: float | None = None, idle: str = "", unbeaten: str = "") -> str:
+    """Judge "first is above second" from its rows. The interval and every single seed must agree in sign.
+
+    `papers` is the paper's effect, `idle` why the mechanism did not act, and `unbeaten` a control that stands.
+    """
+    mean = difference[difference.seed.isna()].iloc[0]
+    if idle:
+        return f"{UNINFORMATIVE}: {idle}"
+    if mean.low <= 0 <= mean.high:
+        is_wide = papers is not None and mean.low <= papers <= mean.high
+        return f"{UNINFORMATIVE}: the interval holds the paper's effect too" if is_wide else f"{NOT_SEEN}: within noise"
+    if not (difference.value * mean.value > 0).all():
+        return f"{NOT_SEEN}: seeds disagree"
+    if mean.value < 0:
+        return f"{NOT_SEEN}: reversed"
+    return f"{NOT_SEEN}: not shown to beat {unbeaten}" if unbeaten else SEEN
+
+
+def rows_of(table: Table, dataset: str, variant: str, metric: str) -> pd.DataFrame:
+    """Return a number's row, and below it those of its seeds. There may be none."""
+    rows = table.rows[(table.rows[["dataset", "variant", "metric"]] == (dataset, variant, metric)).all(axis=1)]
+    return rows.sort_values("seed", na_position="first")
+
+
+def judged(table: Table, dataset: str, variant: str, metric: str, controls: Sequence[str] = ()) -> str:
+    """Judge a stored difference. Its first side must also beat the `controls`, which ignore the input in question."""
+    first, second = variant.split(MINUS)
+
+    def beats(control: str) -> bool:
+        if len(paired := rows_of(table, dataset, first + MINUS + control, metric)):
+            return verdict(paired) == SEEN
+        ours, theirs = (rows_of(table, dataset, name, metric).head(1) for name in (first, control))
+        return bool(ours.low.min() > (0.5 if control == "chance" else theirs.high.max()))
+
+    idle, one_box = "", rows_of(table, dataset, first, "same_box").value.head(1).max()
+    if one_box >= ONE_BOX and (metric == "context_accuracy" or table.name == "cosmos_detection"):
+        idle = f"one box for both captions in {one_box:.0%} of pairs"
+    variety = table.means[table.means.metric == "distinct_captions"].groupby("variant").value.mean()
+    if collapsed := [name for name in (first, second) if variety.get(name, 1) <= ONE_CAPTION]:
+        idle = f"{collapsed[0]} writes hardly more than one caption"
+    unbeaten = next((control for control in controls if not beats(control)), "")
+    papers = paper_values(table.name, metric, [variant]).get(variant)
+    return verdict(rows_of(table, dataset, variant, metric), papers, idle, unbeaten)
+
+
+def usual_controls(variant: str, metric: str) -> list[str]:
+    """Return what a COSMOS model must beat: the rule without the photo, chance, or grounding without the phrase."""
+    if metric in {"context_accuracy", "match_accuracy"}:
+        return ["text alone" if metric == "context_accuracy" else "chance"]
+    return [f"largest box ({'true' if 'true boxes' in variant else 'predicted'})", f"{variant}, shuffled phrases"]
+
+
+def orderings(tables: Iterable[Table | None], metric: str, dataset: str) -> Comparison:
+    """Return a verdict on each stored difference that the paper reports as positive."""
+    rows, labels = [], set()
+    for table in filter(None, tables):
+        chosen = table.means[(table.means.metric == metric) & (table.means.dataset == dataset)]
+        paper = paper_values(table.name, metric, chosen.variant[chosen.variant.str.contains(MINUS)])
+        for variant, gap in paper[paper > 0].items():
+            ours = with_interval(rows_of(table, dataset, variant, metric).iloc[0])
+            found = judged(table, dataset, variant, metric, usual_controls(variant.split(MINUS)[0], metric))
+            rows.append((table.name.removeprefix("cosmos_"), variant.replace(MINUS, " > "), f"{gap:+.2f}", ours, found))
+        labels.add(table.about["label"])
+    frame = pd.DataFrame(rows, columns=["table", "the paper's ordering", "paper", "recorded", "verdict"])
+    return Comparison(frame.set_index(list(frame)[:2]), f"{metric} on {dataset}. {' '.join(sorted(labels))}")
