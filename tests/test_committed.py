@@ -1,6 +1,7 @@
 """What is committed agrees with the code and with itself."""
 
 import json
+import re
 
 import nbformat
 import pytest
@@ -82,7 +83,7 @@ def test_the_lock_file_meets_the_environment():
     wanted, locked = (yaml.safe_load((BUNDLED / name).read_text())["dependencies"] for name in ENVIRONMENTS)
     versions = dict(each.split("=")[:2] for each in locked[:-1])
     assert locked[-1] == wanted[-1]
-    for name, *version in (each.split("<")[0].split("=") for each in wanted[:-1]):
+    for name, *version in (re.split("[<>]", each)[0].split("=") for each in wanted[:-1]):
         assert versions[name.lower()].startswith("".join(version[:1])), name
 
 

@@ -24,7 +24,7 @@ from photocontext.run.plan import NOTEBOOKS
 PROJECT = tomllib.loads((BUNDLED / "pyproject.toml").read_text(encoding="utf-8"))["project"]
 NEEDED = [Requirement(each) for each in PROJECT["dependencies"]]
 EXTRAS = [Requirement(each) for extra in PROJECT["optional-dependencies"].values() for each in extra]
-USED_BY_OTHERS = {"ipykernel", "openpyxl", "tqdm"}  # papermill, pandas and pooch import these, and do not ask for them
+USED_BY_OTHERS = {"ipykernel"}  # papermill needs it, and does not ask for it
 
 
 def imported_libraries():
@@ -45,6 +45,7 @@ def test_pip_installs_just_what_the_package_and_its_notebooks_import():
     imported = imported_libraries()
     optional = {name: imported.pop(name) for name in ("detectron2", "tensorflow", "tensorflow-hub")}
     assert set().union(*optional.values()) == {"mask_rcnn.py", "sentences.py"}
+    assert imported.pop("pillow-avif-plugin") == {"photos.py"}  # Only for a Pillow that was built without AVIF.
     assert {canonicalize_name(each.name) for each in NEEDED} == imported.keys() | USED_BY_OTHERS
 
 

@@ -68,3 +68,18 @@ class RegionEncoder(RegionVectors):
         corners = torch.tensor(rois, dtype=torch.float32, device=device())
         regions = roi_align(res4, corners, 2 * GRID, spatial_scale=1 / 16, sampling_ratio=0, aligned=True)
         return res5(regions.contiguous(memory_format=torch.channels_last))
+
+
+@dataclass(frozen=True)
+class CropEncoder(RegionEncoder):
+    """The same ResNet, shown each box alone at `side` × `side`. So a box's vector knows nothing of the scene."""
+
+    side: int = 112
+
+    @torch.no_grad()
+    def _maps(self, photos: Sequence[np.ndarray], boxes: Sequence[Boxes]) -> Tensor:
+        from torchvision.ops import roi_align
+
+        corners = [torch.tensor(each * self.size, dtype=torch.float32, device=device()) for each in boxes]
+        crops = roi_align(normalise(photos), corners, self.side, sampling_ratio=2, aligned=True)
+        return nn.Sequential(*self._stages)(crops.contiguous(memory_format=torch.channels_last))
