@@ -21,8 +21,14 @@ from photocontext.encoders.standard import Encoders
 
 APART = 0.2  # Two things count as different only if their true boxes have an IoU under this.
 BIN = 0.05  # of the phrases' cosine
+TOO_FEW = "Too few photos have two wordings for one thing and another thing beside it. Add more phrases."
 
 type Overlaps = Callable[[Split], ArrayLike]  # the IoU of the two boxes that a head chooses, for each pair
+
+
+def is_enough(pairs: Split) -> bool:
+    """Say whether pairs lie on enough photos for one to be swapped for another."""
+    return len(pairs.photos) >= 2
 
 
 def balanced(pairs: pd.DataFrame, by: list[str]) -> pd.DataFrame:

@@ -70,16 +70,23 @@ class Inputs:
     def _regions(
         self, photos: list[Path], given: list[Boxes | None], views: Sequence[View]
     ) -> tuple[list[Boxes], list[list[np.ndarray]]]:
-        backbone = self.backbone or self.encoders.regions
         if self.regions == "grid":
-            return [grid_cells(GRID)] * len(photos), [self.features.grids(backbone, photos)]
+            return [grid_cells(GRID)] * len(photos), [
+                self.features.grids(self.backbone or self.encoders.regions, photos)
+            ]
         if self.boxes == "detected":
             given = [None] * len(photos)
         detected = iter(self.detected_boxes([p for p, boxes in zip(photos, given, strict=True) if boxes is None]))
         boxes = [next(detected) if each is None else each for each in given]
-        regions = [self.features.regions(backbone, photos, boxes, view) for view in views]
+        regions = [self._vectors(photos, boxes, view) for view in views]
         candidates = [self._keep(np.concatenate([each, WHOLE_IMAGE])) for each in boxes]
         return candidates, [[self._keep(vectors) for vectors in view] for view in regions]
+
+    def _grids(self, photos: list[Path]) -> list[np.ndarray]:
+        return self.features.grids(self.backbone or self.encoders.regions, photos)
+
+    def _vectors(self, photos: list[Path], boxes: list[Boxes], view: View) -> list[np.ndarray]:
+        return self.features.regions(self.backbone or self.encoders.regions, photos, boxes, view)
 
     def _keep(self, rows: np.ndarray) -> np.ndarray:
         """Choose among a photo's rows, the last of which is the whole image. A photo with no box keeps that one."""

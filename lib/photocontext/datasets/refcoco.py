@@ -68,7 +68,7 @@ def _rows(images: Path, refs: Any, coco: Any, referred_only: bool, problems: Cou
                     raise UnusableRowError("phrases with no box")
                 usable_photo(photo := named_photo(images, photos[ref["image_id"]]["file_name"]))
                 row = {"photo": photo, "boxes": boxes[ref["image_id"]], "text": usable_text(sentence["sent"])}
-                rows.append(row | {"target": target, "object": ref["ann_id"]})
+                rows.append(row | {"target": target, "object": ref["ann_id"], "part": ref["split"]})
             except UnusableRowError as cause:
                 problems[str(cause)] += 1
     return rows

@@ -24,6 +24,10 @@ REFCOCO_SPLITS = {"train": ["train"], "val": ["val"], "test": ["testA", "testB"]
 TRANSFER_SPLITS = {name: ["val", "testA", "testB"] for name in ("RefCOCO", "RefCOCO+")} | {"RefCOCOg": ["val", "test"]}
 
 
+def _where(split: Split, name: str, rows: pd.Series) -> Split:
+    return replace(split, name=name, rows=split.rows[rows].reset_index(drop=True))
+
+
 @dataclass
 class Datasets:
     """Reads a profile's data from one folder, checking every row, and remembers what it has read."""
@@ -84,6 +88,19 @@ class Datasets:
                 found = refcoco.read_phrases(self.root / "refcoco", name, splits, photos)
                 tests.append(self._keep(replace(found, name=name)))
         return tests
+
+    def phrase_parts(self) -> dict[str, tuple[Split, Split]]:
+        """Return every dataset of phrases as a dev and a test part, by its publisher's splits.
+
+        The RefCOCOs share photos, so one that is in any dev part is in no test part.
+        """
+        own, *others = self.phrase_tests(every=True)
+        parts = {own.name: (self.phrases("val"), own)}
+        parts |= {
+            f"{each.name} test": (_where(each, f"{each.name} dev", each.rows.part == "val"), each) for each in others
+        }
+        seen = {photo for dev, _ in parts.values() for photo in dev.photos}
+        return {name: (dev, _where(test, name, ~test.rows.photo.isin(seen))) for name, (dev, test) in parts.items()}
 
     def claims(self) -> Split | None:
         """Return VERITE, if the profile reads it and it is there."""

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 import torch
@@ -62,3 +62,15 @@ class Detector:
         confidence, classes = found.logits.softmax(dim=-1)[..., :-1].max(dim=-1)  # The last class is "no object".
         boxes = box_convert(found.pred_boxes, "cxcywh", "xyxy").clamp(0, 1)
         return list(torch.cat([boxes, confidence[..., None], classes[..., None]], dim=-1).float().cpu().numpy())
+
+
+@dataclass(frozen=True)
+class ShapedDetector(Detector):
+    """DETR on photos in their own shape, with `size` pixels on the shorter side."""
+
+    size: int = 448
+    keeps_shape: ClassVar = True
+
+    def __call__(self, photos: Sequence[np.ndarray]) -> list[np.ndarray]:
+        """Return each photo's guesses. They go in one by one, so that none is padded to another's shape."""
+        return [Detector.__call__(self, [photo])[0] for photo in photos]

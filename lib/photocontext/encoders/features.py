@@ -16,6 +16,7 @@ from photocontext.core.files import file_digest, file_digests, fingerprint, in_t
 from photocontext.core.photos import shaped_pixels, square_pixels
 from photocontext.encoders.detector import Detections
 from photocontext.encoders.entities import LABELS, Entity, SpacyModel, with_hypernyms
+from photocontext.encoders.images import box_looks
 from photocontext.encoders.pixels import PHOTOS_PER_BATCH, PLAIN, View
 from photocontext.encoders.subjects import Subject
 from photocontext.encoders.words import WordSequences, split_words
@@ -23,6 +24,7 @@ from photocontext.encoders.words import WordSequences, split_words
 # Raise a stage's version when it changes what it computes: the recorded results that used it then go stale.
 VERSIONS = {"detections": 1, "regions": 1, "grids": 1, "patches": 1, "images": 1, "joint_photos": 1, "joint_texts": 1}
 VERSIONS |= {"entities": 1, "subjects": 1, "topics": 1, "sentences": 1, "words": 1, "similarity": 1, "entailment": 1}
+VERSIONS |= {"looks": 1}
 TEXTS_PER_SHARD = 4096
 
 type Encoder = Any  # One of those in `Encoders`, or any object that is called in the same way.
@@ -33,6 +35,11 @@ def _decoded(encoder: Encoder, paths: Sequence[Path]) -> Iterator[list[np.ndarra
     pixels = shaped_pixels if getattr(encoder, "keeps_shape", False) else square_pixels
     size = PHOTOS_PER_BATCH * (1 if device().type == "cpu" else 4)
     yield from map(list, batched(in_threads(lambda path: pixels(path, encoder.size), paths), size))
+
+
+def _box_keys(items: Sequence[tuple[Path, Boxes]]) -> list[str]:
+    digests = file_digests([path for path, _ in items])
+    return [fingerprint(digest, boxes.tolist()) for digest, (_, boxes) in zip(digests, items, strict=True)]
 
 
 @dataclass(frozen=True)
@@ -77,11 +84,8 @@ class Features:
                 vectors += encoder([pixels for pixels, _ in seen], [moved for _, moved in seen])
             return vectors
 
-        items = list(zip(photos, boxes, strict=True))
-        digests = file_digests([path for path, _ in items])
-        keys = [fingerprint(digest, each.tolist()) for digest, (_, each) in zip(digests, items, strict=True)]
         with half_on_gpu():
-            return self._cached("regions", compute, items, keys)
+            return self._cached("regions", compute, items := list(zip(photos, boxes, strict=True)), _box_keys(items))
 
     def grids(self, encoder: Encoder, photos: Iterable[Path]) -> list[np.ndarray]:
         """Return each photo's 49 grid cells."""
@@ -131,10 +135,22 @@ class Features:
         """Return each text's vector in the space that it shares with photos, (1, dim)."""
         return self._of_texts("joint_texts", encoder, texts)
 
+    def joint_photos(self, encoder: Encoder, photos: Iterable[Path]) -> list[np.ndarray]:
+        """Return each photo's vector or vectors on its way into that space."""
+        return self._of_photos("joint_photos", encoder, encoder.photos, photos)
+
+    def looks(self, encoder: Encoder, photos: Sequence[Path], boxes: Sequence[Boxes]) -> list[np.ndarray]:
+        """Return for each photo its boxes' vectors in that space, as `box_looks` makes them."""
+
+        def compute(items: Sequence[tuple[np.ndarray, Boxes]]) -> list[np.ndarray]:
+            return [box_looks(encoder, *each) for each in items]
+
+        items = list(zip(self.joint_photos(encoder, photos), boxes, strict=True))
+        return self._cached("looks", compute, items, _box_keys(list(zip(photos, boxes, strict=True))))
+
     def photo_fit(self, encoder: Encoder, photos: Iterable[Path], texts: Iterable[str]) -> np.ndarray:
         """Return how well each text describes its photo, as a cosine."""
-        seen = self._of_photos("joint_photos", encoder, encoder.photos, photos)
-        read = self.joint_texts(encoder, texts)
+        seen, read = self.joint_photos(encoder, photos), self.joint_texts(encoder, texts)
         return np.array([(a.astype(float) @ b.T).item() for a, b in zip(seen, read, strict=True)])
 
     def entailment(self, model: Encoder, premises: Iterable[str], hypotheses: Iterable[str]) -> np.ndarray:

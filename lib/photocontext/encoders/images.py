@@ -1,20 +1,22 @@
 """A photo as vectors: one for all of it, one for each patch, or one in a space that it shares with texts."""
 
+import math
 import pickle
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import batched
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
 from safetensors import SafetensorError
 from tokenizers import Tokenizer
 
+from photocontext.core.boxes import Boxes, grid_cells, intersection
 from photocontext.core.devices import device
 from photocontext.core.errors import StudyError
-from photocontext.encoders.hub import DINOV2, RESNET50, SIGLIP, HubModel, Weights
+from photocontext.encoders.hub import DINOV2, RESNET50, SIGLIP, SIGLIP2, HubModel, Weights
 from photocontext.encoders.pixels import normalise
 
 
@@ -73,6 +75,7 @@ class JointEncoder:
 
     weights: HubModel = SIGLIP
     size: int = 224
+    padding: ClassVar = "</s>"
 
     @cached_property
     def _model(self) -> Any:
@@ -84,7 +87,7 @@ class JointEncoder:
     def _tokenizer(self) -> Tokenizer:
         tokenizer = Tokenizer.from_file(str(self.weights.folder() / "tokenizer.json"))
         tokenizer.enable_truncation(TOKENS)
-        tokenizer.enable_padding(length=TOKENS, pad_id=tokenizer.token_to_id("</s>"), pad_token="</s>")
+        tokenizer.enable_padding(length=TOKENS, pad_id=tokenizer.token_to_id(self.padding), pad_token=self.padding)
         return tokenizer
 
     @torch.no_grad()
@@ -98,6 +101,45 @@ class JointEncoder:
         tokens = [each.ids for each in self._tokenizer.encode_batch(list(texts))]
         batches = (torch.tensor(batch, device=device()) for batch in batched(tokens, 16))
         return [vector for batch in batches for vector in _units(self._model.get_text_features(batch))]
+
+
+@dataclass(frozen=True)
+class BoxJointEncoder(JointEncoder):
+    """SigLIP 2, stopped before it pools a photo's patches, so that one pass serves for any number of boxes."""
+
+    weights: HubModel = SIGLIP2
+    padding: ClassVar = "<pad>"
+
+    @torch.no_grad()
+    def photos(self, photos: Sequence[np.ndarray]) -> list[np.ndarray]:
+        """Return each photo's patches row by row, (patch, dim)."""
+        found = self._model.vision_model(torch.from_numpy(np.stack(photos)).to(device()) / 127.5 - 1)
+        return list(found.last_hidden_state.half().cpu().numpy())
+
+    @torch.no_grad()
+    def pool(self, patches: np.ndarray, covered: np.ndarray) -> np.ndarray:
+        """Return a unit vector for each box, by the model's own attention, held to the patches that the box covers.
+
+        Shapes: patches (patch, dim), covered (box, patch); result (box, dim).
+        """
+        head = self._model.vision_model.head
+        seen, weights = (torch.tensor(each, dtype=torch.float32, device=device()) for each in (patches[None], covered))
+        pooled, _ = head.attention(
+            head.probe.expand(1, len(covered), -1), seen, seen, attn_mask=(weights + 1e-12).log()
+        )
+        return np.concatenate(_units((pooled + head.mlp(head.layernorm(pooled)))[0]))
+
+
+def box_looks(encoder: BoxJointEncoder, patches: np.ndarray, boxes: Boxes) -> np.ndarray:
+    """Return two vectors for each box, side by side. A text's product with the first is how well the box fits it.
+
+    With the second, it is how much better the patches inside the box fit it than the others do. Attention finds a
+    thing in any box that holds it, so this contrast is what prefers the box that holds little else.
+    """
+    covered = intersection(boxes[:, None], grid_cells(math.isqrt(len(patches)))) * len(patches)
+    share, each_patch = covered.mean(axis=1, keepdims=True), encoder.pool(patches, np.eye(len(patches)))
+    contrast = (covered - share) @ each_patch / len(patches) / np.sqrt(share * (1 - share) + 1e-3)
+    return np.hstack([encoder.pool(patches, covered), contrast]).astype(np.float16)
 
 
 def _units(vectors: torch.Tensor) -> list[np.ndarray]:

@@ -7,13 +7,13 @@ from typing import Any
 
 from photocontext.core.errors import StudyError
 from photocontext.core.profiles import SETTINGS_FILE, STAND_IN, PaperModels
-from photocontext.encoders.detector import Detector
+from photocontext.encoders.detector import Detector, ShapedDetector
 from photocontext.encoders.entities import Tagger
 from photocontext.encoders.features import Encoder
 from photocontext.encoders.hub import DEBERTA_LARGE, DEBERTA_SMALL, RESNET18, RESNET50, HubModel, LocalModel, WebFile
-from photocontext.encoders.images import ImageEncoder, JointEncoder, PatchEncoder
+from photocontext.encoders.images import BoxJointEncoder, ImageEncoder, JointEncoder, PatchEncoder
 from photocontext.encoders.mask_rcnn import ZOO, MaskRcnnDetector, MaskRcnnRegions
-from photocontext.encoders.regions import RegionEncoder
+from photocontext.encoders.regions import CropEncoder, RegionEncoder
 from photocontext.encoders.sentences import (
     USE,
     CosineSimilarity,
@@ -58,6 +58,9 @@ class Encoders:
     entailment: Encoder = field(default_factory=EntailmentModel)
     small_entailment: Encoder = field(default_factory=lambda: EntailmentModel(DEBERTA_SMALL))
     large_entailment: Encoder = field(default_factory=lambda: EntailmentModel(DEBERTA_LARGE))
+    crops: Encoder = field(default_factory=CropEncoder)
+    shaped_detector: Encoder = field(default_factory=ShapedDetector)
+    box_joint: Encoder = field(default_factory=BoxJointEncoder)
 
 
 def demo_encoders() -> Encoders:

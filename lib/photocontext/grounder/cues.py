@@ -129,8 +129,12 @@ class CueInputs:
         patches = self.features.patches(self.encoders.patches, photos)
         regions = [self._box_vectors(*each) for each in zip(proposals, patches, strict=True)]
         boxes, ids = [each.boxes for each in proposals], [file_digest(photo) for photo in photos]
-        vectors = list(self._phrase_vectors(texts)[:, None])
+        vectors = list(self.phrase_vectors(texts)[:, None])
         return EncodedCorpus(split.name, ids, boxes, [regions], texts, vectors, owner)
+
+    def is_of(self, box_vectors: np.ndarray, kinds: Sequence[str]) -> np.ndarray:
+        """Say which boxes are of one of these kinds."""
+        return box_vectors[:, -len(CUES) - len(self.kinds) : -len(CUES)] @ np.isin(self.kinds, kinds) > 0
 
     def _box_vectors(self, proposals: Proposals, patches: np.ndarray) -> np.ndarray:
         kind = np.array(proposals.kinds)[:, None] == np.array(self.kinds)
@@ -142,7 +146,8 @@ class CueInputs:
     def _embed(self, texts: Sequence[str]) -> np.ndarray:
         return np.concatenate(self.features.sentences(self.encoders.sentences, texts)).astype(np.float32)
 
-    def _phrase_vectors(self, phrases: list[str]) -> np.ndarray:
+    def phrase_vectors(self, phrases: list[str]) -> np.ndarray:
+        """Return each phrase's three parts, side by side."""
         phrases = [phrase.lower() for phrase in phrases]
         subjects = self.features.subjects(self.encoders.subjects, map(without_places, phrases))
         names = [OTHER_NAMES.get(kind, (kind,)) for kind in self.kinds]

@@ -30,7 +30,7 @@ class Grounder(nn.Module):
 
     def __init__(self, region_dim: int, text_dim: int, kinds: int, weights: Mapping[str, float] = WEIGHTS) -> None:
         super().__init__()
-        self.weights = dict(weights)
+        self.weights, self.dims = dict(weights), (region_dim, text_dim)
         self.settings = {"region_dim": region_dim, "text_dim": text_dim, "kinds": kinds, "weights": self.weights}
         self.cues = ("name",) * kinds + CUES
         self.objects, self.texts = _projection(region_dim - len(self.cues)), _projection(text_dim - len(self.cues))

@@ -17,6 +17,7 @@ from photocontext.report.curves import audit_chart, captioner_curves, overlap_cu
 from photocontext.report.style import family, finish, metric_name
 
 PAPER = {"marker": "D", "color": "black", "markerfacecolor": "none", "markersize": 5, "label": "paper, as printed"}
+OWN_CONTROLS = {"shuffled phrases": "+", "phrases swapped": "+", "photo swapped": "x"}
 
 
 def _variants(table: Table, metrics: Sequence[str]) -> pd.DataFrame:
@@ -39,10 +40,17 @@ def _name(axes: Axes, metric: str, dataset: str) -> None:
     axes.set_title(f"{dataset}\n{metric_name(metric)}")
 
 
-def dot_chart(table: Table, title: str, metrics: Sequence[str], baseline: str = "", columns: int = 4) -> Figure:
-    """Draw each variant with its interval, in a panel for each metric and dataset, with a line at the baseline."""
+def dot_chart(
+    table: Table, title: str, metrics: Sequence[str], baseline: str = "", columns: int = 4, folded: bool = False
+) -> Figure:
+    """Draw each variant with its interval, in a panel for each metric and dataset, with a line at the baseline.
+
+    If `folded`, a variant's own controls are marks on its row, and have no rows of their own.
+    """
     use_style()
     rows = _variants(table, metrics)
+    is_own = rows.variant.str.endswith(tuple(f", {name}" for name in OWN_CONTROLS)) & folded
+    controls, rows = rows[is_own], rows[~is_own]
     panels, variants = _panels(rows, metrics), list(rows.variant.unique())
     columns = min(columns, len(panels))
     lines = -(-len(panels) // columns)
@@ -57,6 +65,9 @@ def dot_chart(table: Table, title: str, metrics: Sequence[str], baseline: str = 
             if row.variant == baseline:
                 label = f"{baseline.split(' (')[0]} (baseline)"
                 axes.axvline(row.value, color=colour, linestyle=":", linewidth=1, label=label)
+        for row in controls[(controls.metric == metric) & (controls.dataset == dataset)].itertuples():
+            variant, _, name = row.variant.rpartition(", ")
+            axes.plot(row.value, variants.index(variant), OWN_CONTROLS[name], color=GREY, markersize=5, label=name)
         for row in _paper(table, metric, dataset).itertuples():
             if row.variant in variants:
                 axes.plot(row.value, variants.index(row.variant), linestyle="", **PAPER)
@@ -129,6 +140,8 @@ def _reddit_captions(table: Table, **options: Any) -> Figure:
 _grounding = partial(dot_chart, metrics=["accuracy", "mean_iou", "match_accuracy"], baseline="largest box (predicted)")
 _detection = partial(dot_chart, metrics=["accuracy", "precision", "recall"], baseline="text alone, stored score")
 _ablation = partial(dot_chart, metrics=["match_accuracy", "context_accuracy", "same_box"], baseline="text alone")
+_pointing = partial(dot_chart, baseline="largest box (predicted)", folded=True)
+_BOX_TESTS = ["accuracy", "same_object", "same_box"]
 
 CHARTS: dict[str, Callable[..., Figure]] = {
     "cosmos_table6": partial(dot_chart, title="Table 6: captions that name an entity", metrics=["share_of_captions"]),
@@ -143,6 +156,14 @@ CHARTS: dict[str, Callable[..., Figure]] = {
     "cosmos_table4": data_curve,
     "cosmos_table5": partial(_ablation, title="Table 5: against the rivals"),
     "cosmos_table7": partial(_ablation, title="Table 7: which augmentation?"),
+    "cosmos_grounder": partial(_pointing, title="A better grounder: accuracy at IoU 0.5", metrics=["accuracy"]),
+    "cosmos_same_object": partial(
+        _pointing, title="Do two phrases mean one thing?", metrics=["accuracy"], baseline="text alone", columns=3
+    ),
+    "cosmos_bridge": partial(_pointing, title="From Eq. 1 and 2 to a grounder", metrics=_BOX_TESTS),
+    "cosmos_repaired": partial(
+        _pointing, title="Tables 3, 4, 7 and 5 on the repaired matcher", metrics=[*_BOX_TESTS[:2], "context_accuracy"]
+    ),
     "cosmos_audit": audit_chart,
     "cosmos_best": chosen_detector,
     "captioning_splits": partial(dot_chart, title="A.1: the share of posts that each variant keeps", metrics=["share"]),

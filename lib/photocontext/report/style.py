@@ -14,12 +14,14 @@ from photocontext.core.results import Table
 # A variant takes the colour of the first pattern that it matches.
 FAMILIES = {
     "control": (
-        r"shuffled|swapped|^(random|largest|best available) box|^whole image|^(constant|first|nearest|ref)",
+        r"shuffled|swapped|^(random|largest|best available) box|^whole image|^(constant|first s|nearest|ref)",
         GREY,
     ),
     "trained on the labels": (r"^learnt:", PURPLE),
     "text alone": (r"^text alone", ORANGE),
     "best, our own model": (r"^best", GREEN),
+    "our grounders": (r"^(first|better) grounder|: the first grounder$|^text and boxes", GREEN),
+    "repaired matcher": (r"repaired( matcher)?$", VERMILION),
     "model without boxes": (r"^(EANN|EmbraceNet|att-RNN|full image|self-attention)", PURPLE),
     "authors' checkpoint": (r"reference IoUs", VERMILION),
     "pointer-generator": (r"pointer-generator", GREEN),
@@ -34,6 +36,7 @@ METRIC_NAMES = {
     "mean_iou": "mean IoU",
     "mcc": "MCC",
     "same_box": "both texts choose one box",
+    "same_object": "same-object accuracy",
     "share_of_captions": "share of captions",
     "bleu1": "BLEU-1",
     "rouge_l": "ROUGE-L",

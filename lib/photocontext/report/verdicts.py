@@ -11,6 +11,7 @@ from photocontext.report.tables import Comparison, paper_values, with_interval
 SEEN, NOT_SEEN, UNINFORMATIVE = "seen with stand-ins", "not seen with stand-ins", "uninformative"
 ONE_BOX = 0.85  # of the pairs, or more: the box test is idle. The authors' own checkpoint gives one box to 0.73.
 ONE_CAPTION = 0.01  # distinct captions for each post, or fewer: the captioner has collapsed.
+_SCORES = {"accuracy": "grounding", "same_object": "same object", "context_accuracy": "COSMOS"}
 
 
 def verdict(difference: pd.DataFrame, papers: float | None = None, idle: str = "", unbeaten: str = "") -> str:
@@ -37,8 +38,13 @@ def rows_of(table: Table, dataset: str, variant: str, metric: str) -> pd.DataFra
     return rows.sort_values("seed", na_position="first")
 
 
-def judged(table: Table, dataset: str, variant: str, metric: str, controls: Sequence[str] = ()) -> str:
-    """Judge a stored difference. Its first side must also beat the `controls`, which ignore the input in question."""
+def judged(
+    table: Table, dataset: str, variant: str, metric: str, controls: Sequence[str] = (), papers: float | None = None
+) -> str:
+    """Judge a stored difference. Its first side must also beat the `controls`, which ignore the input in question.
+
+    `papers` is the paper's effect, for a table that is not one of the paper's.
+    """
     first, second = variant.split(MINUS)
 
     def beats(control: str) -> bool:
@@ -48,18 +54,20 @@ def judged(table: Table, dataset: str, variant: str, metric: str, controls: Sequ
         return bool(ours.low.min() > (0.5 if control == "chance" else theirs.high.max()))
 
     idle, one_box = "", rows_of(table, dataset, first, "same_box").value.head(1).max()
-    if one_box >= ONE_BOX and (metric == "context_accuracy" or table.name == "cosmos_detection"):
+    if one_box >= ONE_BOX and (metric in {"context_accuracy", "same_object"} or table.name == "cosmos_detection"):
         idle = f"one box for both captions in {one_box:.0%} of pairs"
     variety = table.means[table.means.metric == "distinct_captions"].groupby("variant").value.mean()
     if collapsed := [name for name in (first, second) if variety.get(name, 1) <= ONE_CAPTION]:
         idle = f"{collapsed[0]} writes hardly more than one caption"
     unbeaten = next((control for control in controls if not beats(control)), "")
-    papers = paper_values(table.name, metric, [variant]).get(variant)
+    papers = paper_values(table.name, metric, [variant]).get(variant, papers)
     return verdict(rows_of(table, dataset, variant, metric), papers, idle, unbeaten)
 
 
 def usual_controls(variant: str, metric: str) -> list[str]:
-    """Return what a COSMOS model must beat: the rule without the photo, chance, or grounding without the phrase."""
+    """Return what a COSMOS model must beat: itself without the photo or the phrase, or chance."""
+    if metric == "same_object":
+        return [f"{variant}, photo swapped"]
     if metric in {"context_accuracy", "match_accuracy"}:
         return ["text alone" if metric == "context_accuracy" else "chance"]
     return [f"largest box ({'true' if 'true boxes' in variant else 'predicted'})", f"{variant}, shuffled phrases"]
@@ -78,3 +86,19 @@ def orderings(tables: Iterable[Table | None], metric: str, dataset: str) -> Comp
         labels.add(table.about["label"])
     frame = pd.DataFrame(rows, columns=["table", "the paper's ordering", "paper", "recorded", "verdict"])
     return Comparison(frame.set_index(list(frame)[:2]), f"{metric} on {dataset}. {' '.join(sorted(labels))}")
+
+
+def repaired_orderings(table: Table) -> Comparison:
+    """Judge the orderings of the paper's Tables 3, 4, 7 and 5 by each score of the repaired matcher."""
+    gaps, cells = table.means[table.means.variant.str.contains(MINUS)], {}
+    for number in "3475":
+        paper = paper_values(f"cosmos_table{number}", "context_accuracy", gaps.variant.unique())
+        for variant, gap in paper[paper > 0].items():
+            found = cells[number, variant.replace(MINUS, " > ")] = {}
+            for row in gaps[gaps.variant == variant].itertuples():
+                controls = usual_controls(variant.split(MINUS)[0], row.metric)
+                papers = gap if row.metric == "context_accuracy" else None
+                said = judged(table, row.dataset, variant, row.metric, controls, papers).replace(" with stand-ins", "")
+                found[_SCORES[row.metric]] = f"{with_interval(row)} {said}"
+    frame = pd.DataFrame(cells).T.reindex(columns=list(_SCORES.values())).fillna("")
+    return Comparison(frame.rename_axis(["table", "the paper's ordering"]), table.about["label"])

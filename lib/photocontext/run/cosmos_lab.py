@@ -43,9 +43,13 @@ class CosmosLab:
         """The method's own inputs. Vary them with `dataclasses.replace`."""
         return Inputs(self.study.features, self.study.encoders)
 
-    def train(self, make: MakeHead, corpus: EncodedCorpus, val: EncodedCorpus) -> dict[int, Trained]:
-        """Train a head for each of the seeds of `settings`, on their schedule."""
-        return heads.train(make, corpus, val, self.settings, self.study.cache)
+    def train(
+        self, make: MakeHead, corpus: EncodedCorpus, val: EncodedCorpus, brief: bool = False
+    ) -> dict[int, Trained]:
+        """Train a head for each of the seeds of `settings`, on their schedule or, if `brief`, for half its epochs."""
+        schedule = self.settings.schedule
+        schedule = replace(schedule, max_epochs=-(-schedule.max_epochs // 2)) if brief else schedule
+        return heads.train(make, corpus, val, replace(self.settings, schedule=schedule), self.study.cache)
 
     def save(self, head: Head, name: str, **about: Any) -> None:
         """Store a head in the run's folder."""
@@ -89,25 +93,33 @@ class CosmosLab:
         return self.study.features.similarity(self.study.encoders.similarity, pairs.rows.caption1, pairs.rows.caption2)
 
     @cached_property
-    def _caption_tests(self) -> tuple[list[Split], Split | None]:
-        return self.study.data.caption_tests(), self.study.data.pairs_if_present()
+    def _caption_tests(self) -> list[Split]:
+        return self.study.data.caption_tests()
+
+    @cached_property
+    def _pairs(self) -> Split | None:
+        return self.study.data.pairs_if_present()
 
     def match_test(self, by_seed: Heads, inputs: Inputs) -> pd.DataFrame:
         """Return the heads' match outcomes on every test split of captions."""
-        corpora = [inputs.encode(split) for split in self._caption_tests[0]]
+        corpora = [inputs.encode(split) for split in self._caption_tests]
         return pd.concat([match_outcomes(h, each).assign(seed=s) for each in corpora for s, h in by_seed.items()])
 
     def caption_test(self, by_seed: Heads, inputs: Inputs) -> pd.DataFrame:
         """Return the heads' match outcomes and, if the labelled pairs are present, those of the full rule."""
-        outcomes = [self.match_test(by_seed, inputs)]
-        if pairs := self._caption_tests[1]:
-            # A model trained on the whole image needs its grid to say where it looks.
-            seen = replace(inputs, regions="grid") if inputs.regions == "image" else inputs
-            corpus = seen.encode(as_captions(pairs))
-            for seed, head in by_seed.items():
-                rule = rule_outcomes(pairs, self.similarity(pairs), ground_pairs(head, corpus).iou)
-                outcomes.append(rule.assign(seed=seed, context_accuracy=rule.accuracy))
-        return pd.concat(outcomes, ignore_index=True)
+        # A model trained on the whole image needs its grid to say where it looks.
+        seen = replace(inputs, regions="grid") if inputs.regions == "image" else inputs
+        return pd.concat([self.match_test(by_seed, inputs), self.rule_test(by_seed, seen)], ignore_index=True)
+
+    def rule_test(self, by_seed: Heads, inputs: Inputs) -> pd.DataFrame:
+        """Return the outcomes of the full rule with each head: none, if the labelled pairs are absent."""
+        if not (pairs := self._pairs):
+            return pd.DataFrame()
+        corpus, similarity = inputs.encode(as_captions(pairs)), self.similarity(pairs)
+        rules = {
+            seed: rule_outcomes(pairs, similarity, ground_pairs(head, corpus).iou) for seed, head in by_seed.items()
+        }
+        return pd.concat(rule.assign(seed=seed, context_accuracy=rule.accuracy) for seed, rule in rules.items())
 
 
 def phrase_test(variant: str, by_seed: Heads, inputs: Any, splits: Sequence[Split]) -> pd.DataFrame:

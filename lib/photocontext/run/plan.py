@@ -58,6 +58,8 @@ class Notebook:
 _cosmos = partial(Notebook, requires=("captions",), uses=("pairs",))
 _detection = partial(Notebook, requires=("captions", "pairs"), needs_matcher=True)
 _posts = partial(Notebook, requires=("posts",), uses=("sample",))
+_pointing = partial(Notebook, requires=("captions", "phrases"), uses=("transfer",))
+_GROUNDER = ("detector", "shaped_detector", "patches", "box_joint", "sentences", "subjects")
 _CHECKER = ("images", "patches", "subjects", "topics", "joint", "entailment", "small_entailment", "large_entailment")
 
 NOTEBOOKS = (
@@ -74,19 +76,26 @@ NOTEBOOKS = (
         requires=("captions", "phrases"),
         uses=("transfer",),
     ),
+    Notebook(
+        "04b_a_better_grounder", ("cosmos_grounder",), weights=_GROUNDER, requires=("phrases",), uses=("transfer",)
+    ),
     _detection("05_out_of_context", ("cosmos_detection",), weights=(*BOXES, "similarity")),
     _cosmos(
         "06_cosmos_ablations",
         ("cosmos_table3", "cosmos_table4", "cosmos_table5", "cosmos_table7"),
         weights=(*BOXES, "similarity", "words", "subwords"),
     ),
-    Notebook(
+    _pointing(
         "06b_same_object",
-        ("cosmos_same_object",),
-        weights=(*BOXES, "patches", "subjects", "small_entailment"),
+        ("cosmos_same_object", "cosmos_bridge"),
+        weights=(*BOXES, *_GROUNDER, "crops", "small_entailment"),
         needs_matcher=True,
-        requires=("captions", "phrases"),
-        uses=("transfer",),
+    ),
+    _pointing(
+        "06c_repaired_ablations",
+        ("cosmos_repaired",),
+        uses=("transfer", "pairs"),
+        weights=(*BOXES, "patches", "subjects", "similarity", "words", "subwords"),
     ),
     _detection(
         "07_benchmark_audit",

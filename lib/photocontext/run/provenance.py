@@ -23,6 +23,11 @@ from photocontext.run.plan import MATCHING, NOTEBOOKS
 STAGES = dict.fromkeys(["regions", "resnet18", "resnet50"], ("regions", "grids")) | {"detector": ("detections",)}
 STAGES |= dict.fromkeys(["small_entailment", "large_entailment"], ("entailment",)) | {"subwords": ("words",)}
 STAGES |= {"tagger": ("entities",), "joint": ("joint_photos", "joint_texts"), "word_pieces": ("captioner",)}
+STAGES |= {
+    "crops": ("regions",),
+    "shaped_detector": ("detections",),
+    "box_joint": ("joint_photos", "joint_texts", "looks"),
+}
 
 
 def recipe(profile: Profile, encoders: Encoders, table: str = "cosmos") -> dict[str, Any]:

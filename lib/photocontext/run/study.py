@@ -73,6 +73,13 @@ class Study:
             return papers_encoders(self._settings.weights, self._data_folder)
         return demo_encoders() if self.profile.is_demo else Encoders()
 
+    @cached_property
+    def grounders_encoders(self) -> "Encoders":
+        """The frozen models that the shipped grounder and checker were built on: for `paper` too, the stand-ins."""
+        from photocontext.encoders.standard import Encoders
+
+        return Encoders() if self._settings else self.encoders
+
     @property
     def parameters(self) -> dict[str, str | None]:
         """What a notebook's first cell must say to be part of this run."""

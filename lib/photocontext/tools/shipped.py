@@ -27,20 +27,17 @@ from photocontext.cosmos.inputs import Inputs
 from photocontext.cosmos.matching import Matcher
 from photocontext.datasets.cosmos import as_captions
 from photocontext.datasets.rows import Split
-from photocontext.encoders.detector import Detector
 from photocontext.encoders.features import Features
 from photocontext.encoders.standard import Encoders
-from photocontext.grounder.cues import CueInputs
+from photocontext.grounder.better import BetterGrounder, BetterInputs
 from photocontext.grounder.model import Grounder
 from photocontext.tools.answers import best_reasons, find_method, rule_reasons
 from photocontext.tools.requests import Request, checked_again
 
 MODELS = BUNDLED / "data" / "models"
 ROWS_AT_ONCE = 64
-# A user's few photos can afford more pixels than the study's thousands. The grounder reads only the detector's
-# boxes, classes and confidences, so it needs no retraining for this.
-GROUND_DETECTOR = Detector(size=448)
 ENCODERS = Encoders()  # Each loads its weights on first use, and keeps them for the next call.
+GROUND_DETECTOR = ENCODERS.shaped_detector
 
 type Answer = dict[str, Any]
 
@@ -60,11 +57,13 @@ def check(requests: Sequence[Request], method: str = "auto") -> Iterator[Answer]
 
 
 def ground(requests: Sequence[Request]) -> Iterator[Answer]:
-    """Find the box that each phrase means, with our grounder."""
+    """Find the box that each phrase means, with our better grounder."""
 
     def answer(features: Features, rows: pd.DataFrame) -> Iterator[Answer]:
-        corpus = CueInputs(features, replace(ENCODERS, detector=GROUND_DETECTOR)).encode(Split("your phrases", rows))
-        for size, score, box in zip(rows["size"], *locate(_head("grounder"), corpus), strict=True):
+        corpus = BetterInputs(features, replace(ENCODERS, shaped_detector=GROUND_DETECTOR)).encode(
+            Split("your phrases", rows)
+        )
+        for size, score, box in zip(rows["size"], *locate(BetterGrounder(_head("grounder")), corpus), strict=True):
             yield {"box": to_pixels(box, *size), "score": _rounded(score)}
 
     return _in_order(requests, ["text"], answer)
