@@ -71,9 +71,7 @@ class Inputs:
         self, photos: list[Path], given: list[Boxes | None], views: Sequence[View]
     ) -> tuple[list[Boxes], list[list[np.ndarray]]]:
         if self.regions == "grid":
-            return [grid_cells(GRID)] * len(photos), [
-                self.features.grids(self.backbone or self.encoders.regions, photos)
-            ]
+            return [grid_cells(GRID)] * len(photos), [self._grids(photos)]
         if self.boxes == "detected":
             given = [None] * len(photos)
         detected = iter(self.detected_boxes([p for p, boxes in zip(photos, given, strict=True) if boxes is None]))

@@ -82,13 +82,13 @@ def ready_to_run(study: Study, notebooks: Sequence[Notebook], say: Callable[[str
     if (advice := _advice(study, notebooks)) and not any(each.roles or each.tables for each in runnable):
         raise StudyError("\n".join(advice))
     if jobs := [job for each in runnable for job in each.weights]:
-        from photocontext.encoders.standard import Encoders, absent_vectors, fetch_weights
+        from photocontext.encoders.standard import absent_vectors, fetch_weights
 
         is_paper = study.profile.name == "paper"
         try:
             fetch_weights(study.encoders, jobs)
-            if "small_entailment" in jobs:  # The shipped grounder keeps the stand-ins under every profile.
-                fetch_weights(Encoders(), ["detector", "sentences", "similarity"])
+            if {"box_joint", "topics"} & set(jobs):  # The shipped grounder keeps the stand-ins under every profile.
+                fetch_weights(study.grounders_encoders, ["detector", "sentences", "similarity"])
         except StudyError as error:
             local = f'\nOr give a local copy, or "stand-in", under [weights] in {study.data.root / SETTINGS_FILE}.'
             raise StudyError(f"{error}{local * is_paper}") from None
