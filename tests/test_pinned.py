@@ -21,7 +21,7 @@ from photocontext.core.profiles import CosmosSettings, Layers, Schedule
 from photocontext.cosmos import AttRnn, Eann, EmbraceNet, FullImage, Matcher, SelfAttention, heads
 from photocontext.encoders import Encoders, View
 from photocontext.encoders.features import VERSIONS, Features
-from photocontext.grounder import Grounder
+from photocontext.grounder import BridgeMatcher, Grounder
 
 pytestmark = pytest.mark.skipif(device().type != "cpu", reason="A GPU draws its own dropout, in half precision.")
 
@@ -39,6 +39,7 @@ HEADS = {
     "EmbraceNet": EmbraceNet,
     "att-RNN": AttRnn,
     "grounder": partial(Grounder, kinds=2),
+    "repaired": partial(BridgeMatcher, wrong="photo"),
 }
 STAGES = {
     "detections": lambda run, its, photo: run.detections(its.detector, [photo])[0].top(1, 0).boxes,
@@ -48,6 +49,7 @@ STAGES = {
     "images": lambda run, its, photo: run.images(its.images, [photo]),
     "joint_photos": lambda run, its, photo: run.photo_fit(its.joint, [photo], ["a cat"]),
     "joint_texts": lambda run, its, _: run.joint_texts(its.joint, [TEXT]),
+    "looks": lambda run, its, photo: run.looks(its.box_joint, [photo], [BOX]),
     "entities": lambda run, its, _: [each[:2] for each in run.entities(its.tagger, [TEXT])[0]],
     "subjects": lambda run, its, _: list(str(run.subjects(its.subjects, [TEXT[11:]])[0][:]).encode()),
     "topics": lambda run, its, _: list(str(run.topics(its.topics, [TEXT])).encode()),
@@ -68,6 +70,7 @@ PINNED = {
     ("EmbraceNet", 1): [0.33853, -0.3902],
     ("att-RNN", 1): [0.81252, -0.84937],
     ("grounder", 1): [0.81366, -0.4974],
+    ("repaired", 1): [2.636, -7.4938],
     ("contextual", (1, 1)): [14.595, -50.366],
     ("pointer-generator", (1, 1)): [19.968, -65.024],
     ("detections", 1): [0.67851, 2.1124],
@@ -77,6 +80,7 @@ PINNED = {
     ("images", 1): [-8.2889, -12.578],
     ("joint_photos", 1): [0.011271, -0.011843],
     ("joint_texts", 1): [-0.3582, 0.49828],
+    ("looks", 1): [1.4862, -0.22812],
     ("entities", 1): [117.53, -214.78],
     ("subjects", 1): [-293.4, 69.144],
     ("topics", 1): [-435.91, 966.37],

@@ -1,7 +1,6 @@
 """The study summed up from its recorded results: a verdict on each of the papers' claims, and the headline numbers."""
 
 from collections.abc import Callable, Mapping
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -97,7 +96,8 @@ CLAIMS = {
             TEXT,
         ),
         _same_object("The matcher's boxes tell whether two texts mean one object", "matcher"),
-        _same_object("The same, with our grounder in its place", "grounder"),
+        _same_object("The same, with the matcher repaired", "repaired matcher"),
+        _same_object("The same, with our grounder in its place", "better grounder"),
         _gain(
             "Boxes ground better than attention",
             "gain in grounding accuracy",
@@ -168,9 +168,15 @@ _RULES = {
     "full rule from pixels": "full rule, our score, our boxes, with whole image",
 }
 _GROUNDERS = {
-    "largest box": "largest box (predicted)",
-    "our matcher": "matcher with whole image",
-    "our grounder": "best",
+    "largest box": ("grounding", "largest box (predicted)"),
+    "our matcher": ("grounding", "matcher with whole image"),
+    "the matcher repaired": ("bridge", "+ DINOv2's patches as features: repaired"),
+}
+_SAME_OBJECT = {
+    "text alone, trained on dev": "text alone",
+    "our matcher": "matcher",
+    "the matcher repaired": "repaired matcher",
+    "our grounder": "better grounder",
 }
 
 # What a row is called, and its table, dataset, variant and metric.
@@ -183,8 +189,16 @@ ROWS = {
     "Out of context: the source site alone": _detection("the site is Snopes", "audit"),
     "Out of context: caption 1 alone, trained on the labels": _detection("learnt: caption 1 alone", "audit"),
     **{
-        f"Grounding, {dataset}: {name}": ("cosmos_grounding", dataset, variant, "accuracy")
-        for dataset, (name, variant) in product(("Entities test", "RefCOCO"), _GROUNDERS.items())
+        f"Grounding, Entities test: {name}": (f"cosmos_{table}", "Entities test", variant, "accuracy")
+        for name, (table, variant) in _GROUNDERS.items()
+    },
+    **{
+        f"Grounding, {dataset}: our grounder": ("cosmos_grounder", dataset, "better grounder", "accuracy")
+        for dataset in ("Entities test", "RefCOCO test")
+    },
+    **{
+        f"Same object, Entities test: {name}": ("cosmos_same_object", "Entities test", variant, "accuracy")
+        for name, variant in _SAME_OBJECT.items()
     },
     **{
         f"Captioning, CIDEr on Flickr8k as posts: {variant}": _flickr("even mix", variant)
@@ -194,7 +208,7 @@ ROWS = {
 
 
 def headline_table(tables: Mapping[str, Table]) -> Comparison:
-    """Return the headline_table numbers beside the paper's."""
+    """Return the headline numbers beside the paper's."""
     rows, labels = {}, set()
     for title, (name, dataset, variant, metric) in ROWS.items():
         if name in tables:

@@ -1,0 +1,86 @@
+"""The better grounder: its rules by hand, and its answers on photos whose layout is known."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image, ImageOps
+from skimage import data
+
+from photocontext import ground
+from photocontext.core.boxes import WHOLE_IMAGE, grid_cells
+from photocontext.encoders.images import BoxJointEncoder, JointEncoder, box_looks
+from photocontext.grounder.better import relation_fit
+from photocontext.grounder.phrases import RELATIONS, plainly, read_phrase
+
+
+@pytest.mark.parametrize(
+    ("phrase", "parts"),
+    [
+        ("The dog to the LEFT of a car", ("the dog", "left of", "a car")),
+        ("man right next to the bus", ("man", "beside", "the bus")),
+        ("a cat on top of a sofa", ("a cat", "above", "a sofa")),
+        ("another man", ("a man", "other than", "a man")),
+    ],
+)
+def test_a_relation_is_split_off(phrase, parts):
+    assert read_phrase(phrase) == parts
+
+
+@pytest.mark.parametrize("phrase", ["dog on the left of the photo", "man closest to us", "left of the car", "behind"])
+def test_a_phrase_with_no_landmark_or_no_subject_stays_whole(phrase):
+    assert read_phrase(phrase) == (phrase, "", phrase)
+
+
+@given(st.lists(st.sampled_from(["left", "of", "the", "other", "near", "to", "dog", "(", "é"]), min_size=1))
+def test_any_phrase_has_a_subject_and_a_landmark(words):
+    subject, relation, landmark = read_phrase(" ".join(words))
+    assert plainly(subject).strip()
+    assert landmark.strip()
+    assert relation in {"", *RELATIONS}
+
+
+@pytest.mark.parametrize(
+    ("phrase", "plain"),
+    [
+        ("a cup of coffee", "a cup with coffee"),
+        ("two groups of dogs", "two groups of dogs"),
+        ("two skateboarders", "two people"),
+        ("a computer", "a computer"),
+        ("red shirt", "person in red shirt"),
+        ("a red shirt", "a red shirt"),
+    ],
+)
+def test_a_phrase_is_reworded_so_that_its_first_noun_is_its_subject(phrase, plain):
+    assert plainly(phrase) == plain
+
+
+@pytest.mark.parametrize(
+    ("relation", "cell"), [("left of", 3), ("right of", 5), ("above", 1), ("below", 7), ("in front of", 7)]
+)
+def test_a_relation_prefers_its_neighbour_of_the_middle_cell(relation, cell):
+    fit = relation_fit(grid_cells(3))
+    assert len(fit) == len(RELATIONS)
+    assert fit[list(RELATIONS).index(relation), :, 4].argmax() == cell
+
+
+def test_the_whole_photos_look_is_siglips_own_vector_and_has_no_contrast():
+    encoder = BoxJointEncoder()
+    cat = [np.array(Image.fromarray(data.chelsea()).resize((224, 224))).transpose(2, 0, 1)]
+    look, contrast = np.split(box_looks(encoder, encoder.photos(cat)[0], WHOLE_IMAGE), 2, axis=1)
+    np.testing.assert_allclose(look, JointEncoder.photos(encoder, cat)[0], atol=2e-3)
+    np.testing.assert_allclose(contrast, 0, atol=1e-4)
+
+
+def strip(*photos):
+    tiles = [ImageOps.fit(Image.fromarray(each).convert("RGB"), (300, 300)) for each in photos]
+    return Image.fromarray(np.hstack(tiles))
+
+
+@pytest.mark.parametrize(
+    ("phrase", "tile"), [("a cup of coffee", 1), ("the cat left of the cup", 0), ("the cat to the right of the cup", 2)]
+)
+def test_on_a_panorama_a_cup_is_found_and_tells_two_cats_apart(phrase, tile):
+    x1, _, x2, _ = ground(strip(data.chelsea(), data.coffee(), data.chelsea()), phrase).box
+    assert 300 * tile - 30 <= x1 < x2 <= 300 * tile + 330
+    assert x2 - x1 > 100
