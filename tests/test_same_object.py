@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from photocontext.checker.same_object import SameObject, balanced, box_test, outcomes, true_overlaps
+from photocontext.checker.same_object import SameObject, balanced, beyond_words, box_test, outcomes, true_overlaps
 from photocontext.core.boxes import WHOLE_IMAGE, grid_cells
 from photocontext.datasets.rows import Split
 
@@ -59,6 +59,15 @@ def test_each_bin_keeps_all_of_its_rarer_answer_and_as_many_of_the_other(rows):
         assert ((kept.bin == number) & (kept.same == answer)).sum() == fewer
 
 
+def test_beyond_its_words_a_good_text_classifier_is_at_chance():
+    same = np.arange(2000) % 2 == 0
+    scores = np.random.default_rng(0).normal(same - 0.5)
+    kept = beyond_words(Split("planted", pd.DataFrame({"same": same})), scores)
+    right = (scores > 0) == same
+    assert right.mean() > 0.65
+    assert (right[kept].mean(), len(kept) > 1000) == (0.5, True)
+
+
 def world(make_photo, name, words_tell):
     rng, rows = np.random.default_rng(list(name.encode())), []
     for number in range(40):
@@ -72,7 +81,11 @@ def world(make_photo, name, words_tell):
 @pytest.mark.parametrize("words_tell", [False, True])
 def test_text_alone_finds_a_cue_only_if_one_was_left_and_true_boxes_add_the_rest(make_photo, words_tell):
     dev, test = world(make_photo, "dev", words_tell), world(make_photo, "test", words_tell)
-    said = {"text": BUILDER.learnt(dev, test), "both": BUILDER.learnt(dev, test, true_overlaps), "one box": True}
+    said = {
+        "text": BUILDER.learnt(dev, test) > 0,
+        "both": BUILDER.learnt(dev, test, true_overlaps) > 0,
+        "one box": True,
+    }
     accuracy = outcomes(test, said).groupby("variant").accuracy.mean()
     assert accuracy["text"] == (1 if words_tell else pytest.approx(0.5, abs=0.1))
     assert (accuracy["both"], accuracy["one box"]) == (1, 0.5)

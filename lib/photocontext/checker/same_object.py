@@ -84,7 +84,10 @@ class SameObject:
         return all(dev.rows.photo[dev.rows.same == answer].nunique() >= FOLDS for answer in (False, True))
 
     def learnt(self, dev: Split, test: Split, overlaps: Overlaps | None = None) -> np.ndarray:
-        """Answer `test` with the classifier that cross-validates best on `dev`: of the words, and any `overlaps`."""
+        """Score `test` with the classifier that cross-validates best on `dev`: of the words, and any `overlaps`.
+
+        Above zero means "one thing".
+        """
         inputs = []
         for pairs in (dev, test):
             cues, vectors = self._words(pairs)
@@ -96,7 +99,14 @@ class SameObject:
         folds = list(GroupKFold(FOLDS).split(dev.rows, groups=pd.factorize(dev.rows.photo)[0]))
         scores = [cross_val_score(model, inputs[0][part], dev.rows.same, cv=folds).mean() for model, part in tried]
         model, part = tried[np.argmax(scores)]
-        return np.asarray(model.fit(inputs[0][part], dev.rows.same).predict(inputs[1][part]))
+        return np.asarray(model.fit(inputs[0][part], dev.rows.same).decision_function(inputs[1][part]))
+
+
+def beyond_words(pairs: Split, scores: np.ndarray) -> np.ndarray:
+    """Return the numbers of some pairs among which, in each tenth of a text classifier's scores, half are the same."""
+    tenth = np.searchsorted(np.quantile(scores, np.arange(1, 10) / 10), scores)
+    rows = pd.DataFrame({"same": pairs.rows.same, "tenth": tenth, "said": scores > 0}).reset_index()
+    return balanced(rows, ["tenth", "said"])["index"].to_numpy()
 
 
 def outcomes(pairs: Split, said: dict[str, ArrayLike]) -> pd.DataFrame:

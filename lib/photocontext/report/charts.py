@@ -158,7 +158,7 @@ CHARTS: dict[str, Callable[..., Figure]] = {
     "cosmos_table7": partial(_ablation, title="Table 7: which augmentation?"),
     "cosmos_grounder": partial(_pointing, title="A better grounder: accuracy at IoU 0.5", metrics=["accuracy"]),
     "cosmos_same_object": partial(
-        _pointing, title="Do two phrases mean one thing?", metrics=["accuracy"], baseline="text alone", columns=3
+        _pointing, title="Do two phrases mean one thing?", metrics=["accuracy"], baseline="text alone"
     ),
     "cosmos_bridge": partial(_pointing, title="From Eq. 1 and 2 to a grounder", metrics=_BOX_TESTS),
     "cosmos_repaired": partial(
