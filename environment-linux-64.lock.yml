@@ -17,7 +17,6 @@ dependencies:
   - annotated-types=0.8.0=pyhd8ed1ab_0
   - antlr-python-runtime=4.9.3=pyhd8ed1ab_1
   - anyio=4.15.1=pyh5ded981_1
-  - aom=3.9.1=hac33072_0
   - argon2-cffi=25.1.0=pyhd8ed1ab_0
   - argon2-cffi-bindings=26.1.0=py312h5cc1888_2
   - arrow=1.4.0=pyhcf101f3_0
@@ -63,7 +62,6 @@ dependencies:
   - catalogue=2.0.10=py312h7900ff3_2
   - certifi=2026.10.18=pyhd8ed1ab_1
   - cffi=2.1.1=py312h703531f_3
-  - cfitsio=4.6.4=hab81a10_1
   - charset-normalizer=3.5.2=h1114479_0
   - click=8.5.0=pyh5ded981_0
   - cloudpathlib=0.26.0=pyhd8ed1ab_0
@@ -78,7 +76,6 @@ dependencies:
   - cymem=2.0.13=py312h1289d80_1
   - cython-blis=1.3.3=py312h4f23490_0
   - dataclasses=0.8=pyhc8e2a94_3
-  - dav1d=1.2.1=hd590300_0
   - dbus=1.16.2=he8c428d_2
   - debugpy=1.8.22=py312h80505a6_0
   - defusedxml=0.7.1=pyhd8ed1ab_0
@@ -89,7 +86,6 @@ dependencies:
   - et_xmlfile=2.0.0=pyhd8ed1ab_1
   - exceptiongroup=1.3.1=pyhd8ed1ab_0
   - executing=2.3.0=pyhd8ed1ab_0
-  - fftw=3.3.11=nompi_h3b011a4_100
   - filelock=4.2.0=pyhd8ed1ab_0
   - flatbuffers=25.9.23=hb7d4c21_0
   - fmt=12.1.0=h76c4fd7_1
@@ -103,7 +99,6 @@ dependencies:
   - fonttools=4.67.0=py312hfd18d64_0
   - formulaic=1.2.2=pyhd8ed1ab_0
   - fqdn=1.6.0=pyh5ded981_0
-  - freeglut=3.2.2=h215f996_4
   - freetype=2.14.3=ha770c72_2
   - fribidi=1.0.17=h7cc23a3_0
   - frozenlist=1.8.0=py312h447239a_0
@@ -114,7 +109,6 @@ dependencies:
   - gdk-pixbuf=2.44.8=h68053f1_2
   - gensim=4.4.0=py312hf79963d_3
   - gflags=2.3.1=h54a6638_0
-  - ghostscript=10.08.0=hd2095e1_0
   - giflib=5.2.2=ha257d8a_1
   - glib-tools=2.90.0=h3d503d9_0
   - glog=0.7.1=hb7133d2_1
@@ -145,7 +139,6 @@ dependencies:
   - idna=3.20=pyh5ded981_0
   - imagehash=4.3.2=pyhd8ed1ab_0
   - imageio=2.38.1=pyh5ded981_0
-  - imagemagick=7.1.2_24=imagemagick_hf4cd0b3_0
   - importlib-metadata=9.0.1=pyhcf101f3_0
   - iniconfig=2.3.1=pyhd8ed1ab_0
   - interface_meta=1.3.0=pyhd8ed1ab_1
@@ -156,8 +149,6 @@ dependencies:
   - ipywidgets=8.1.9=pyhd8ed1ab_0
   - isa-l=2.32.1=hb03c661_0
   - isoduration=20.11.0=pyhd8ed1ab_1
-  - jasper=4.2.9=hd038ad9_2
-  - jbig=2.1=h7f98852_2003
   - jedi=0.20.1=pyh5ded981_0
   - jinja2=3.1.6=pyhcf101f3_1
   - joblib=1.6.0=pyhcf101f3_0
@@ -189,13 +180,11 @@ dependencies:
   - lerc=4.2.0=hdb68285_0
   - libabseil=20250512.1=cxx17_hba17884_0
   - libaec=1.1.5=h088129d_0
-  - libarchive=3.8.9=gpl_h3152399_101
   - libarrow=23.0.0=h40b5c2d_2_cpu
   - libarrow-acero=23.0.0=h635bf11_2_cpu
   - libarrow-compute=23.0.0=h8c2c5c3_2_cpu
   - libarrow-dataset=23.0.0=h635bf11_2_cpu
   - libarrow-substrait=23.0.0=h3f74fd7_2_cpu
-  - libavif16=1.4.2=hcfa2d63_0
   - libblas=3.11.0=6_h5875eb1_mkl
   - libbrotlicommon=1.2.1=h39a168f_0
   - libbrotlidec=1.2.1=ha411449_0
@@ -204,16 +193,13 @@ dependencies:
   - libcrc32c=1.1.2=h9c3ff4c_0
   - libcups=2.3.3=h7a8fb5f_6
   - libcurl=8.23.0=ha042cf0_0
-  - libde265=1.0.15=h00ab1b0_0
   - libdeflate=1.25=hd45a770_1
-  - libdicom=1.2.1=hb03c661_0
   - libdrm=2.4.129=h7cc23a3_0
   - libedit=3.1.20260512=pl5321h373387f_0
   - libegl=1.7.0=ha4b6fd6_5
   - libegl-devel=1.7.0=ha4b6fd6_5
   - libev=4.33=h280c20c_3
   - libevent=2.1.12=h5348a74_2
-  - libexif=0.6.26=h280c20c_3
   - libexpat=2.8.5=hd2095e1_0
   - libffi=3.7.0=h81df57d_1
   - libfreetype=2.14.3=ha770c72_2
@@ -226,7 +212,6 @@ dependencies:
   - libgl=1.7.0=ha4b6fd6_5
   - libgl-devel=1.7.0=ha4b6fd6_5
   - libglib=2.90.0=h569388d_0
-  - libglu=9.0.3=h5888daf_1
   - libglvnd=1.7.0=ha4b6fd6_5
   - libglx=1.7.0=ha4b6fd6_5
   - libglx-devel=1.7.0=ha4b6fd6_5
@@ -235,20 +220,14 @@ dependencies:
   - libgrpc=1.73.1=h3288cfb_1
   - libharfbuzz=14.6.0=h23af247_2
   - libharfbuzz-devel=14.6.0=h23af247_2
-  - libheif=1.19.7=gpl_hc18d805_100
   - libhwloc=2.15.0=default_hd7c4d0c_1001
-  - libhwy=1.4.0=h57c4cff_2
   - libiconv=1.18=h0cb94f2_3
   - libjpeg-turbo=3.2.0=hb03c661_1
-  - libjxl=0.11.2=h174a0a3_1
   - liblapack=3.11.0=6_h5e43f62_mkl
   - liblzma=5.8.3=hb03c661_1
-  - liblzma-devel=5.8.3=hb03c661_1
-  - libmatio=1.5.30=he0a2e19_0
   - libml_dtypes-headers=0.5.4=h707e725_0
   - libnghttp2=1.68.1=h74cf4be_1
   - libnsl=2.0.1=hb9d3cd8_1
-  - libopengl=1.7.0=ha4b6fd6_5
   - libopentelemetry-cpp=1.21.0=hb9b0907_1
   - libopentelemetry-cpp-headers=1.21.0=ha770c72_1
   - libpango=1.58.2=hce4e988_3
@@ -260,7 +239,6 @@ dependencies:
   - libpsl=0.23.1=hd9e3e90_1
   - libpython=3.12.15=ha57cdbe_2_cpython
   - libraqm=0.11.0=h6406941_0
-  - libraw=0.22.2=h074291d_0
   - libre2-11=2025.11.05=h7b12aa8_0
   - librsvg=2.62.4=ha427ee3_0
   - libsodium=1.0.22=hebe6cf0_3
@@ -276,19 +254,15 @@ dependencies:
   - libutf8proc=2.11.3=hfe17d71_0
   - libuuid=2.42.4=hcfc3c73_0
   - libuv=1.52.1=h280c20c_1
-  - libvips=8.18.2=h5c6cc95_5
-  - libwebp=1.6.0=h9635ea4_0
   - libwebp-base=1.6.0=hd42ef1d_1
   - libxcb=1.17.0=hb83e432_2
   - libxcrypt=4.4.38=h280c20c_0
   - libxkbcommon=1.13.2=h51789e4_1
   - libxml2-16=2.15.4=hf3af7cc_1
   - libxml2=2.15.4=h7df9aa5_1
-  - libxml2-devel=2.15.4=h7df9aa5_1
   - libzlib=1.3.2=h25fd6f3_3
   - llvm-openmp=23.1.3=h7148c6a_1
   - lz4-c=1.10.0=hee9eb32_2
-  - lzo=2.10=hebe6cf0_1003
   - markdown=3.11=pyh5ded981_0
   - markdown-it-py=4.2.0=pyhd8ed1ab_0
   - markupsafe=3.0.4=py312h8b7ec3f_1
@@ -318,14 +292,11 @@ dependencies:
   - networkx=3.7=pyhc364b38_0
   - nlohmann_json=3.12.0=h54a6638_2
   - notebook-shim=0.2.4=pyhd8ed1ab_1
-  - nspr=4.40=h29cc59b_0
-  - nss=3.118=h445c969_0
   - numpy=2.5.4=py312he827f4e_0
   - omegaconf=2.3.1=pyhd8ed1ab_1
   - onemkl-license=2025.3.1=hf2ce2f3_12
   - openjpeg=2.5.4=heb1ab33_2
   - openpyxl=3.1.5=py312hafd94c1_4
-  - openslide=4.0.0=h1eafe15_7
   - openssl=3.6.5=h781a0a9_0
   - opt_einsum=3.4.0=pyhd8ed1ab_1
   - optree=0.20.0=py312ha5105d2_1
@@ -347,11 +318,8 @@ dependencies:
   - pillow=12.3.0=py312h38079b3_4
   - pip=26.2.1=pyh8b19718_0
   - pixman=0.46.4=h54a6638_3
-  - pkg-config=0.29.2=h1114479_1013
   - platformdirs=4.13.0=pyh5ded981_0
   - pluggy=1.7.0=pyh5ded981_0
-  - poppler=26.05.0=hfdef1ce_3
-  - poppler-data=0.4.12=hd8ed1ab_0
   - portalocker=3.2.0=py312h7900ff3_2
   - preshed=3.0.13=py312h1289d80_0
   - prometheus-cpp=1.3.0=h26ae035_1
@@ -391,12 +359,10 @@ dependencies:
   - python-zlib-ng=1.0.0=py312h6c48b0b_3
   - python_abi=3.12=9_cp312
   - pytorch=2.10.0=cpu_mkl_py312_h144611a_101
-  - pyvips=3.1.1=py312h637f46f_0
   - pywavelets=1.10.0=py312h1b36aeb_1
   - pyyaml=6.0.3=py312h8a5da7c_1
   - pyzmq=27.2.0=py312h8a5ba0d_2
   - qhull=2020.2=h434a139_5
-  - rav1e=0.8.1=h1fbca29_0
   - re2=2025.11.05=h5301d42_0
   - readline=8.3=hd6e31c0_1
   - referencing=0.37.0=pyhcf101f3_0
@@ -437,7 +403,6 @@ dependencies:
   - srsly=2.5.3=pyh3697e0e_2
   - stack_data=0.6.3=pyhd8ed1ab_1
   - statsmodels=0.15.0=np2py312h32d774f_2
-  - svt-av1=4.0.1=hecca717_0
   - sympy=1.14.0=pyh2585a3b_106
   - tabulate=0.10.0=pyhcf101f3_0
   - tbb=2023.1.0=haa8c3ee_2
@@ -488,7 +453,6 @@ dependencies:
   - widgetsnbextension=4.0.16=pyhd8ed1ab_0
   - wordcloud=1.9.6=py312h4c3975b_0
   - wrapt=2.5.0=py312h1b36aeb_0
-  - x265=3.5=h73f68a7_4
   - xkeyboard-config=2.48=h280c20c_0
   - xopen=2.1.0=pyh707e725_0
   - xorg-libice=1.1.2=h280c20c_0
@@ -505,8 +469,6 @@ dependencies:
   - xorg-libxinerama=1.1.6=hecca717_0
   - xorg-libxrandr=1.5.5=h7cc23a3_1
   - xorg-libxrender=0.9.12=hb03c661_1
-  - xorg-libxscrnsaver=1.2.4=hb9d3cd8_0
-  - xorg-libxt=1.3.1=h7cc23a3_1
   - xorg-libxtst=1.2.6=h7cc23a3_0
   - xorg-libxxf86vm=1.1.7=hb03c661_0
   - xorg-xorgproto=2025.1=hebe6cf0_3
@@ -519,7 +481,8 @@ dependencies:
   - zlib-ng=2.3.3=hce19668_1
   - zstd=1.5.7=hb78ec9c_7
   - pip:
-      - pillow-heif
-      - py3langid>=0.4
-      - pillow-avif-plugin  # conda-forge's Pillow is built without AVIF
+      - pillow-heif==1.8.1  # a later one would replace conda-forge's Pillow
+      - pyvips[binary]==3.2.0
+      - py3langid==0.4.0
+      - pillow-avif-plugin==1.6.0  # conda-forge's Pillow is built without AVIF
       - sentencepiece==0.2.1  # conda-forge's builds here conflict with tensorflow _54

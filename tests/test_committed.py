@@ -14,7 +14,7 @@ from photocontext.core.results import load_tables, published
 from photocontext.encoders.standard import Encoders
 from photocontext.report.charts import CHARTS
 from photocontext.report.claims import claims_table, headline_table
-from photocontext.report.verdicts import orderings
+from photocontext.report.verdicts import orderings, repaired_orderings
 from photocontext.run import provenance
 from photocontext.run.plan import NOTEBOOKS
 from photocontext.run.study import Study
@@ -116,3 +116,10 @@ def test_the_docs_verdicts_are_the_recorded_ones(numbers, metric, dataset):
     assert len(verdicts) > 5
     for (_, claim), cells in verdicts.iterrows():
         assert f"| {claim} | {' | '.join(cells)} |" in page
+
+
+def test_the_docs_verdicts_on_the_repaired_matcher_are_the_recorded_ones():
+    page = (BUNDLED / "docs" / "results.md").read_text(encoding="utf-8")
+    verdicts = repaired_orderings(RECORDED["cosmos_repaired"]).frame
+    assert len(verdicts) > 10
+    assert all(f"| {claim} | {' | '.join(cells)} |" in page for (_, claim), cells in verdicts.iterrows())

@@ -64,3 +64,10 @@ def test_the_plan_names_every_stage_that_a_table_used():
     study = Study("demo")
     for name, table in load_tables(RUN / "results").items():
         assert table.about["stage_versions"] == recipe(study.profile, study.encoders, name)["stage_versions"], name
+
+
+def test_only_a_head_that_knows_left_from_right_passes_the_demos_same_object_test():
+    def accuracy(variant):
+        return value("cosmos_same_object", variant, "accuracy", "demo RefCOCOg phrases test")
+
+    assert accuracy("better grounder") > max(accuracy("better grounder, photo swapped"), accuracy("matcher")) + 0.15

@@ -74,7 +74,7 @@ PINNED = {
     ("contextual", (1, 1)): [14.595, -50.366],
     ("pointer-generator", (1, 1)): [19.968, -65.024],
     ("detections", 1): [0.67851, 2.1124],
-    ("regions", 1): [-7.124, 2.021],
+    ("regions", 1): [-7.0353, 2.3069],
     ("grids", 1): [-178.79, -117.59],
     ("patches", 1): [819.44, -795.12],
     ("images", 1): [-8.2889, -12.578],
@@ -121,5 +121,5 @@ def test_a_captioner_learns_and_writes_as_pinned(design, tmp_path):
 
 @pytest.mark.parametrize("stage", VERSIONS)
 def test_a_stage_computes_what_is_pinned(stage, tmp_path):
-    Image.fromarray(data.chelsea()).save(photo := tmp_path / "cat.png")
+    Image.fromarray(data.chelsea()).save(photo := tmp_path / "cat.bmp")  # Its bytes seed the view.
     check(stage, VERSIONS[stage], STAGES[stage](Features(Cache(tmp_path)), Encoders(), photo), 1e-2)

@@ -37,7 +37,7 @@ def _paper(table: Table, metric: str, dataset: str) -> pd.DataFrame:
 
 
 def _name(axes: Axes, metric: str, dataset: str) -> None:
-    axes.set_title(f"{dataset}\n{metric_name(metric)}")
+    axes.set_title(f"{dataset.replace(', ', ',\n') if len(dataset) > 28 else dataset}\n{metric_name(metric)}")
 
 
 def dot_chart(
@@ -160,9 +160,13 @@ CHARTS: dict[str, Callable[..., Figure]] = {
     "cosmos_same_object": partial(
         _pointing, title="Do two phrases mean one thing?", metrics=["accuracy"], baseline="text alone"
     ),
-    "cosmos_bridge": partial(_pointing, title="From Eq. 1 and 2 to a grounder", metrics=_BOX_TESTS),
+    "cosmos_bridge": partial(
+        _pointing, title="From Eq. 1 and 2 to a grounder (accuracy is at IoU 0.5)", metrics=_BOX_TESTS
+    ),
     "cosmos_repaired": partial(
-        _pointing, title="Tables 3, 4, 7 and 5 on the repaired matcher", metrics=[*_BOX_TESTS[:2], "context_accuracy"]
+        _pointing,
+        title="Tables 3, 4, 7 and 5 on the repaired matcher (accuracy is at IoU 0.5)",
+        metrics=[*_BOX_TESTS[:2], "context_accuracy"],
     ),
     "cosmos_audit": audit_chart,
     "cosmos_best": chosen_detector,

@@ -21,7 +21,7 @@ FAMILIES = {
     "text alone": (r"^text alone", ORANGE),
     "best, our own model": (r"^best", GREEN),
     "our grounders": (r"^(first|better) grounder|: the first grounder$|^text and boxes", GREEN),
-    "repaired matcher": (r"repaired( matcher)?$", VERMILION),
+    "repaired matcher": (r"repaired( matcher)?$", SKY),
     "model without boxes": (r"^(EANN|EmbraceNet|att-RNN|full image|self-attention)", PURPLE),
     "authors' checkpoint": (r"reference IoUs", VERMILION),
     "pointer-generator": (r"pointer-generator", GREEN),
