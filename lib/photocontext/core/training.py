@@ -31,7 +31,7 @@ class LSTM(nn.LSTM):
     def forward(self, inputs: Any, state: Any = None) -> Any:
         """Return the states and the last one, as torch's does."""
         with torch.autocast(inputs.device.type, enabled=False):
-            return super().forward(inputs.to(self.all_weights[0][0].dtype), state)  # type: ignore[attr-defined]
+            return super().forward(inputs.to(self.all_weights[0][0].dtype), state)  # type: ignore[has-type]
 
 
 def fit(

@@ -74,7 +74,7 @@ class Matcher(nn.Module):
         self, region_dim: int, text_dim: int, text_head: Literal["sentence", "lstm", "word"] = "sentence"
     ) -> None:
         super().__init__()
-        self.settings = {"region_dim": region_dim, "text_dim": text_dim, "text_head": text_head}
+        self.settings: dict[str, object] = {"region_dim": region_dim, "text_dim": text_dim, "text_head": text_head}
         self.objects = object_head(region_dim)
         if text_head == "word":
             self.texts: nn.Module = nn.Linear(text_dim, DIM)

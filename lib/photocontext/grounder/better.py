@@ -58,7 +58,10 @@ class BetterInputs:
             np.column_stack([vectors, self.cues.is_of(vectors, [*PARTS, *SCENE]), looks])
             for vectors, looks in zip(first.views[0], self.features.looks(joint, photos, first.boxes), strict=True)
         ]
-        rows = [np.concatenate(list(first.vectors)), self.cues.phrase_vectors([each.landmark for each in readings])]
+        rows = [
+            np.concatenate([first.vectors[row] for row in range(len(texts))]),
+            self.cues.phrase_vectors([each.landmark for each in readings]),
+        ]
         read = np.concatenate(self.features.joint_texts(joint, map(str.lower, texts)))
         relations = np.array([[each.relation == name for name in RELATIONS] for each in readings])
         vectors = np.stack([np.hstack([row, read, relations]) for row in rows], axis=1)

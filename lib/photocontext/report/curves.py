@@ -1,6 +1,7 @@
 """Line charts: those of the captioning tables, and the benchmark's audit."""
 
 import re
+from typing import Any
 
 import matplotlib.pyplot as plt
 import pandas as pd
@@ -91,7 +92,7 @@ def audit_chart(table: Table) -> Figure:
     vetoes, shortcuts = (plain[plain.metric == metric] for metric in ("accuracy_with_veto", "accuracy"))
     verite = shortcuts[shortcuts.dataset.str.startswith("VERITE")]
     below = [["vetoes", "verite" if len(verite) else "."]] * bool(len(vetoes))
-    mosaic = [["all", metric] for metric in metrics] + below
+    mosaic: Any = [["all", metric] for metric in metrics] + below
     figure, panels = plt.subplot_mosaic(mosaic, figsize=(12.5, 6.4 + 2.4 * len(below)))
     title = "Shortcuts, then our methods\nwith their own and with swapped photos"
     _accuracies(panels["all"], shortcuts.drop(verite.index), title)

@@ -90,7 +90,8 @@ def orderings(tables: Iterable[Table | None], metric: str, dataset: str) -> Comp
 
 def repaired_orderings(table: Table) -> Comparison:
     """Judge the orderings of the paper's Tables 3, 4, 7 and 5 by each score of the repaired matcher."""
-    gaps, cells = table.means[table.means.variant.str.contains(MINUS)], {}
+    gaps = table.means[table.means.variant.str.contains(MINUS)]
+    cells: dict[tuple[str, str], dict[str, str]] = {}
     for number in "3475":
         paper = paper_values(f"cosmos_table{number}", "context_accuracy", gaps.variant.unique())
         for variant, gap in paper[paper > 0].items():

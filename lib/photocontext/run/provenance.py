@@ -20,7 +20,8 @@ from photocontext.encoders.standard import Encoders
 from photocontext.run.plan import MATCHING, NOTEBOOKS
 
 # The stages of each encoder whose job is not also its one stage's name.
-STAGES = dict.fromkeys(["regions", "resnet18", "resnet50"], ("regions", "grids")) | {"detector": ("detections",)}
+STAGES: dict[str, tuple[str, ...]] = dict.fromkeys(["regions", "resnet18", "resnet50"], ("regions", "grids"))
+STAGES |= {"detector": ("detections",)}
 STAGES |= dict.fromkeys(["small_entailment", "large_entailment"], ("entailment",)) | {"subwords": ("words",)}
 STAGES |= {"tagger": ("entities",), "joint": ("joint_photos", "joint_texts"), "word_pieces": ("captioner",)}
 STAGES |= {
