@@ -46,7 +46,7 @@ MOVED = {
     "cosmos.places": "grounder.cues",
     "cosmos.proposals": "grounder.cues",
     "cosmos.protocol": "checker.pairs",
-    "cosmos.reasons": "tools.answers",
+    "cosmos.reasons": "tools.reasons",
     "cosmos.rivals": "cosmos.boxless",
     "datasets.collages": "datasets.demo.collages",
     "datasets.demo": "datasets.demo.world",

@@ -111,12 +111,14 @@ def check(
     as_json: AsJson = False,
     plot: Plot = None,
     report: Annotated[Path | None, Option(metavar="FILE.html", help="Write one page, most suspicious first.")] = None,
+    more: Annotated[list[str] | None, Argument(metavar="[CAPTION...]", show_default=False)] = None,
+    boxes: Annotated[bool, Option("--boxes", help="Find the boxes even where they cannot change the answer.")] = False,
 ) -> None:
-    """Say whether two captions of one photo conflict. It cannot say which of them is true."""
+    """Say whether captions of one photo conflict. It cannot say which of them is true."""
     from photocontext.tools.asking import answer_command
 
-    captions = [each for each in (caption1, caption2) if each is not None]
-    answer_command(str(method), photo, captions, pairs, images, as_json, plot, report, typer.echo)
+    captions = [each for each in (caption1, caption2, *(more or ())) if each is not None]
+    answer_command(str(method), photo, captions, pairs, images, as_json, plot, report, typer.echo, boxes)
 
 
 @app.command()
@@ -132,6 +134,21 @@ def ground(
     from photocontext.tools.asking import answer_command
 
     answer_command("", photo, phrase or [], phrases, images, as_json, plot, None, typer.echo)
+
+
+@app.command()
+def score(
+    task: Annotated[str, Option(help="detection, same-object, grounding or captioning.", show_default=False)],
+    file: Annotated[Path | None, Argument(metavar="FILE", show_default=False)] = None,
+    template: Annotated[Path | None, Option(metavar="FILE", help="Write the rows to be answered, as CSV.")] = None,
+    data: DataFolder = None,
+    out: Annotated[Path | None, Option(metavar="DIR", help="For the figure and LaTeX. Default: beside FILE.")] = None,
+    as_json: Annotated[bool, Option("--json", help="Print one line of JSON, and nothing else.")] = False,
+) -> None:
+    """Score your own method's answers beside ours and the controls'."""
+    from photocontext.report.scoring import score_command
+
+    score_command(file, task, data, out, template, as_json, typer.echo)
 
 
 def main() -> None:

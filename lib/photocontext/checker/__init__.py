@@ -1,6 +1,12 @@
-"""Our own out-of-context checker, and the audit of the benchmark that it is scored on."""
+"""Our own out-of-context checker, the tests of its behaviour, and the audit of the benchmark that it is scored on."""
 
-from . import audit, same_object
-from .evidence import Evidence, unordered
-from .model import Checker, Scale
-from .pairs import built_pairs, is_dev, part, photo_decides
+import lazy_loader
+
+_FACE = {
+    "cascade": ["Cascade"],
+    "evidence": ["Evidence", "unordered"],
+    "model": ["Checker"],
+    "pairs": ["built_pairs", "is_dev", "part", "photo_decides"],
+    "scales": ["Scale"],
+}
+__getattr__, __dir__, __all__ = lazy_loader.attach(__name__, ["audit", "behaviour", "same_object"], _FACE)

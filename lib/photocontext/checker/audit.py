@@ -10,6 +10,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold, cross_val_predict
 from sklearn.preprocessing import normalize
 
+from photocontext.checker.shortcuts import SHOWS, VERDICTS, fixed_rules
+from photocontext.checker.shortcuts import has_wording as has_wording
 from photocontext.checker.vetoes import vetoes
 from photocontext.core.errors import StudyError
 from photocontext.core.files import file_digest
@@ -23,21 +25,7 @@ FOLDS = 5
 BIN = 0.05
 THRESHOLDS = np.arange(0.1, 0.95, 0.05).round(2)
 
-# For the audit alone: no detector of ours may read these.
-SHOWS = r"(?i)\b(?:photo(?:graph)?|image|picture|video)s? (?:\w+ly )?show(?:s|ing)?\b"
-VERDICTS = (
-    r"(?i)\b(?:fake|hoax|false(?:ly)?|satir\w+|fabricat\w+|doctored|manipulat\w+|photoshop\w*|digital(?:ly)?|altered"
-    r"|genuine|real|authentic|purported\w*|supposed\w*|alleged\w*|claim\w*|rumou?r\w*|viral|meme|circulat\w+"
-    r"|misleading|miscaptioned|no evidence|actually|social media)\b"
-)
-
 type Method = Callable[[Split], np.ndarray]  # whether each pair is out of context
-
-
-def has_wording(pairs: Split) -> np.ndarray:
-    """Return which pairs have a fact-checker's turn of phrase in either caption."""
-    both = pairs.rows.caption1 + " | " + pairs.rows.caption2
-    return np.asarray(both.str.contains(SHOWS) | both.str.contains(VERDICTS))
 
 
 def swapped(pairs: Split) -> Split:
@@ -71,15 +59,11 @@ def shortcuts(pairs: Split, features: Features, encoders: Encoders) -> pd.DataFr
     rows, (first, second) = pairs.rows, caption_vectors(pairs, features, encoders)
     photos = normalize(np.concatenate(features.images(encoders.images, rows.photo)).astype(np.float32))
     suffix = rows.photo.map(lambda path: path.suffix.lower())
-    fixed = {"the commoner label": np.full(len(rows), rows.out_of_context.mean() > 0.5)}
+    fixed = {"the commoner label": np.full(len(rows), rows.out_of_context.mean() > 0.5)} | fixed_rules(pairs)
     learnt = {"file type": pd.get_dummies(suffix), "caption 1 alone": first, "caption 2 alone": second}
     learnt |= {"both captions' vectors, summed": first + second, "the photo alone": photos}
     if (rows.url != "").any():
-        fixed["the site is Snopes"] = rows.url.str.contains("snopes", case=False)
         learnt = {"source site": pd.get_dummies(rows.url.map(_site))} | learnt
-    fixed["the file is a .png"] = suffix == ".png"
-    fixed["caption 1 says what a photo shows"] = rows.caption1.str.contains(SHOWS)
-    fixed["fact-checkers' wording in either caption"] = has_wording(pairs)
     predictions = fixed | {f"learnt: {name}": cross_validated(pairs, np.asarray(x)) for name, x in learnt.items()}
     predictions["learnt: the photo alone, folds not grouped"] = cross_validated(pairs, photos, grouped=False)
     outcomes = pd.concat(outcomes_of(pairs, said).assign(variant=name) for name, said in predictions.items())

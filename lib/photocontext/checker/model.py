@@ -1,4 +1,4 @@
-"""The checker, which `check --method best` runs: how it weighs its evidence, and how that is learnt and stored."""
+"""Our first checker, stored as format version 1, and the reader of both versions."""
 
 import json
 from collections.abc import Sequence
@@ -9,49 +9,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.special import expit
-from sklearn.linear_model import LogisticRegression
 
+from photocontext.checker import cascade
 from photocontext.checker.evidence import Evidence, unordered
+from photocontext.checker.scales import SMOOTHING as SMOOTHING
+from photocontext.checker.scales import Scale as Scale
+from photocontext.checker.scales import best_threshold as best_threshold
 from photocontext.core.files import stored_json, write_file
 from photocontext.datasets.rows import Split
 
 FORMAT_VERSION = 1
 CLOSE_CALLS = 0.25  # of the dev pairs: as many as a second look can afford at a pair a second
-SMOOTHING = 0.15  # of the scores' spread
-
-
-def best_threshold(scores: np.ndarray, labels: np.ndarray) -> float:
-    """Return the threshold with the best accuracy, smoothed so that a few pairs beside it cannot decide."""
-    candidates = np.linspace(scores.min(), scores.max(), 400)
-    margins = (scores - candidates[:, None]) * np.where(labels, 1, -1) / (SMOOTHING * scores.std() + 1e-9)
-    return float(candidates[expit(margins).mean(axis=1).argmax()])
-
-
-@dataclass(frozen=True)
-class Scale:
-    """A weighted sum of cues, less a threshold. Above zero means that the captions conflict."""
-
-    cues: Sequence[str]
-    weights: Sequence[float]
-    threshold: float = 0.0
-
-    @classmethod
-    def learn(cls, cues: Sequence[str], evidence: Evidence, built: Split, dev: pd.DataFrame, c: float = 0.1) -> "Scale":
-        """Learn the weights from built pairs. The labels of `dev` choose one number, the threshold.
-
-        `c` is the inverse of the penalty on the weights. A small one keeps cues that say much the same from
-        crowding one another out, which pays when the real pairs differ from the built ones.
-        """
-        values = evidence.cues(cues, unordered(built.rows))
-        spread = values.std(axis=0) + 1e-9
-        fitted = LogisticRegression(C=c).fit((values - values.mean(axis=0)) / spread, built.rows.out_of_context)
-        scale = cls(list(cues), (fitted.coef_[0] / np.linalg.norm(fitted.coef_) / spread).round(4).tolist())
-        threshold = best_threshold(scale(evidence, unordered(dev)), dev.out_of_context.to_numpy())
-        return replace(scale, threshold=round(threshold, 4))
-
-    def __call__(self, evidence: Evidence, pairs: pd.DataFrame) -> np.ndarray:
-        """Return how far each unordered pair is above the threshold."""
-        return np.asarray(evidence.cues(self.cues, pairs) @ self.weights - self.threshold)
 
 
 @dataclass(frozen=True)
@@ -102,8 +70,12 @@ class Checker:
         write_file(path, json.dumps({"format_version": FORMAT_VERSION, **asdict(self), **about}, indent=1) + "\n")
 
     @classmethod
-    def load(cls, path: Path) -> "Checker":
-        """Read a checker."""
-        with stored_json(path, FORMAT_VERSION, "is not a stored checker ({}). Restore it, or run 07 again.") as stored:
+    def load(cls, path: Path) -> "Checker | cascade.Cascade":
+        """Read a checker of either version."""
+        fault = "is not a stored checker ({}). Restore it, or run 07b again."
+        with stored_json(path, cascade.FORMAT_VERSION, fault) as stored:
+            if stored["format_version"] > FORMAT_VERSION:
+                scales = (stored[name] and Scale(**stored[name]) for name in ("plain", "stories", "one_thing"))
+                return cascade.Cascade(*scales)
             second = stored["second"] and Scale(**stored["second"])
             return cls(Scale(**stored["quick"]), second, stored["margin"], stored["min_overlap"])

@@ -25,12 +25,18 @@ def fitted_veto(measure: np.ndarray, outcomes: pd.DataFrame) -> np.ndarray:
     return vetoed
 
 
+def odd_shape(pairs: Split) -> np.ndarray:
+    """Return how far each photo's shape is from a camera's."""
+    width, height = np.transpose([usable_photo(photo) for photo in pairs.rows.photo])
+    return np.asarray(abs(np.log(width / height / CAMERA)))
+
+
 def vetoes(pairs: Split, similarity: np.ndarray) -> pd.DataFrame:
     """Return the accuracy of text alone under each veto and, given the authors' IoUs, its paired gaps to their test."""
     text = outcomes_of(pairs, flagged := similarity < THRESHOLD)
-    width, height = np.transpose([usable_photo(photo) for photo in pairs.rows.photo])
-    passed = {NONE: np.zeros(len(flagged), bool), SHAPE: fitted_veto(abs(np.log(width / height / CAMERA)), text)}
-    passed["veto: the photo's size"], compared = fitted_veto(width * height, text), [(SHAPE, NONE)]
+    pixels = np.prod([usable_photo(photo) for photo in pairs.rows.photo], axis=1)
+    passed = {NONE: np.zeros(len(flagged), bool), SHAPE: fitted_veto(odd_shape(pairs), text)}
+    passed["veto: the photo's size"], compared = fitted_veto(pixels, text), [(SHAPE, NONE)]
     if pairs.rows.reference_iou.notna().all():
         apart = pairs.rows.reference_iou.to_numpy() <= THRESHOLD
         passed["veto: at random, as often"] = np.full(len(flagged), apart[flagged].mean())  # as an expected value

@@ -1,8 +1,12 @@
 """People's own data: a corpus from saved pages and dumps, its labels, and ratings of captions."""
 
-from . import dumps, news, rating_analysis
-from .captions import is_english, without_credit
-from .corpus import Labels
-from .forms import labelling_form, rating_form
-from .pages import read_pages
-from .ratings import RatingStudy, choose_posts
+import lazy_loader
+
+_FACE = {
+    "captions": ["is_english", "without_credit"],
+    "corpus": ["Labels"],
+    "forms": ["labelling_form", "rating_form"],
+    "pages": ["read_pages"],
+    "ratings": ["RatingStudy", "choose_posts"],
+}
+__getattr__, __dir__, __all__ = lazy_loader.attach(__name__, ["dumps", "news", "rating_analysis"], _FACE)

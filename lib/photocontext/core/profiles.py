@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from photocontext.core.errors import StudyError
 
 ROLES = ("captions", "pairs", "phrases", "transfer", "posts", "sample", "descriptions", "rated", "claims")
+ROLES += ("alt_texts", "triples")
 SETTINGS_FILE, STAND_IN = "settings.toml", "stand-in"
 
 
@@ -81,6 +82,8 @@ class Profile:
             "posts": ("reddit-text",) if self.on_flickr else ("reddit",),
             "sample": ("reddit-sample",),
             "descriptions": ("flickr8k",),
+            "alt_texts": ("concadia",),
+            "triples": ("concadia", "saylor"),
             "rated": ("flickr8k",) if self.on_flickr else ("reddit",),
         }[role]
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from photocontext.core.profiles import PROFILES, ROLES
-from photocontext.datasets import reddit, verite
+from photocontext.datasets import reddit, triples, verite
 
 COSMOS_FORM = "Request it with the form linked from https://github.com/shivangi-aneja/COSMOS"
 COSMOS_LAYOUT = "  cosmos/annotations/{train,val,test}_data.json\n  cosmos/{train,val,test}/PHOTO"
@@ -14,6 +14,17 @@ _COSMOS = f"{COSMOS_FORM} and unpack it into cosmos/"
 _COSMOS_TRAINING = ("cosmos/annotations/train_data.json", "cosmos/annotations/val_data.json")
 _ENTITIES = "https://github.com/BryanPlummer/flickr30k_entities"
 _VERITE = "https://github.com/stevejpapad/image-text-verification"
+_CONCADIA, _SAYLOR = "https://github.com/elisakreiss/concadia", "https://github.com/saylordotorg"
+_EXPERIMENT = "human_subject_experiment/preregistered_experiment"
+BOOKS = {  # with the commit of each that was read
+    "text_american-government-and-politics-in-the-information-age": "7ede1cdd",
+    "text_introduction-to-psychology": "6ba3951e",
+    "text_organizational-behavior-v1.1": "5893a115",
+    "text_principles-of-management-v1.1": "f83da750",
+    "text_social-problems-continuity-and-change": "9ac61ceb",
+    "text_sociology-understanding-and-changing-the-social-world-comprehensive-edition": "651d441c",
+    "text_world-regional-geography-people-places-and-globalization": "6aaa87dc",
+}
 FLICKR8K = "https://github.com/jbrownlee/Datasets/releases/download/Flickr8k"
 REDDIT = "https://github.com/Sreyasi/contextual_captions"
 REDDIT_PHOTOS = "http://people.mpi-inf.mpg.de/~sreyasi/contextual_captions/reddit/images"
@@ -51,7 +62,7 @@ class Source:
     how_to_get: str
     terms: str = ON_REQUEST
     archives: tuple[Archive, ...] = ()
-    one_of: tuple[str, ...] = ()  # Folders of which it needs any one.
+    one_of: tuple[str, ...] = ()  # Files or folders of which it needs any one.
 
     def missing(self, root: Path) -> list[str]:
         """Return the files that are not there."""
@@ -126,6 +137,22 @@ SOURCES = {
         f"Copy these files from VERITE/ in {_VERITE} into verite/",
         "Apache-2.0, for research only",
         tuple(Archive(f"{_VERITE}/raw/74adfa1c/VERITE/{name}", f"verite/{name}") for name in verite.FILES),
+    ),
+    "concadia": Source(
+        "Concadia",
+        (),
+        f"Copy trial_info/ and images/ from {_EXPERIMENT}/ in {_CONCADIA} into concadia/. "
+        "For all of it, put wiki_split.json and resized/ there, from the links in its README",
+        "none are stated for the set; Wikipedia's text is CC BY-SA, and each photo has its own",
+        (Archive(f"{_CONCADIA}/archive/e39ce2df.zip", "concadia/trial_info", "concadia", f"*/{_EXPERIMENT}"),),
+        (f"concadia/{triples.CONCADIA_SAMPLE[0]}", f"concadia/{triples.CONCADIA_FULL[0]}"),
+    ),
+    "saylor": Source(
+        "Saylor Academy's textbooks",
+        ("saylor",),
+        f"Put each book's repository from {_SAYLOR} into saylor/",
+        "CC BY-NC-SA 3.0, and the photos carry their own credits",
+        tuple(Archive(f"{_SAYLOR}/{b}/archive/{at}.zip", f"saylor/{b}", f"saylor/{b}", "*") for b, at in BOOKS.items()),
     ),
     "reddit-text": _reddit("Reddit's -NE val and test files", REDDIT_TEXT, f"Copy data/ from {REDDIT} into reddit/"),
     "reddit-sample": _reddit(

@@ -117,12 +117,12 @@ def _decoded_size(path: Path, _digest: str) -> tuple[int, int] | None:
         return None
 
 
-def usable_text(text: object) -> str:
+def usable_text(text: object, limit: int = MAX_CHARACTERS) -> str:
     """Return a caption or phrase that has something in it."""
     if not isinstance(text, str) or not text.strip():
         raise UnusableRowError("rows with empty text")
-    if len(text) > MAX_CHARACTERS:
-        raise UnusableRowError(f"rows with a text of over {MAX_CHARACTERS:,} characters")
+    if len(text) > limit:
+        raise UnusableRowError(f"rows with a text of over {limit:,} characters")
     return text.strip()
 
 

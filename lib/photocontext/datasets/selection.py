@@ -10,7 +10,7 @@ import pandas as pd
 from photocontext.core.errors import MissingDataError
 from photocontext.core.folders import BUNDLED
 from photocontext.core.profiles import Profile
-from photocontext.datasets import cosmos, flickr, reddit, refcoco, verite
+from photocontext.datasets import cosmos, flickr, reddit, refcoco, triples, verite
 from photocontext.datasets.catalogue import REDDIT_SAMPLE, REDDIT_TEXT, SOURCES
 from photocontext.datasets.rows import Split, describe
 
@@ -106,6 +106,13 @@ class Datasets:
         """Return VERITE, if the profile reads it and it is there."""
         is_read = self.profile.sources("claims") and self.has("verite")
         return self._keep(verite.read_claims(self.root / "verite")) if is_read else None
+
+    def triples(self, name: str) -> Split:
+        """Return the real captions of "concadia" or "saylor". Only `paper` takes more of Concadia than its sample."""
+        self._require(name)
+        if name == "saylor":
+            return self._keep(triples.read_saylor(self.root / name), "textbooks")
+        return self._keep(triples.read_concadia(self.root / name, full=not self.profile.on_flickr), "encyclopedia")
 
     def can_fill(self, role: str) -> bool:
         """Say whether every dataset behind a role is there."""

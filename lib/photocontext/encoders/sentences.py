@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 import torch
+from tokenizers import Tokenizer
 
 from photocontext.core.devices import device
 from photocontext.core.errors import StudyError
@@ -61,6 +62,28 @@ class CosineSimilarity:
         return np.asarray(1 - paired_cosine_distances(*sides))
 
 
+def _cross_encoder(weights: HubModel, max_tokens: int) -> tuple[Any, Tokenizer]:
+    """Return a model that reads two texts at once, and its tokenizer. It starts quicker than sentence-transformers'."""
+    from transformers import AutoModelForSequenceClassification
+
+    model = AutoModelForSequenceClassification.from_pretrained(weights.folder(), dtype=torch.float32)
+    tokenizer = Tokenizer.from_file(str(weights.folder() / "tokenizer.json"))
+    tokenizer.enable_truncation(max_tokens)
+    tokenizer.enable_padding(pad_id=model.config.pad_token_id)
+    return model.eval().to(device()), tokenizer
+
+
+@torch.no_grad()
+def _logits(model: Any, tokenizer: Tokenizer, pairs: Sequence[tuple[str, str]]) -> torch.Tensor:
+    """Return a cross-encoder's outputs, (pair, output). Pairs of about one length go in together."""
+    order, found = np.argsort([len(first) + len(second) for first, second in pairs], kind="stable"), []
+    for batch in batched(order, 8):
+        read = tokenizer.encode_batch([tuple(pairs[index]) for index in batch])
+        tokens, real = torch.tensor([(each.ids, each.attention_mask) for each in read], device=device()).unbind(1)
+        found.append(model(tokens, attention_mask=real).logits)
+    return torch.cat(found).cpu()[order.argsort()]
+
+
 @dataclass(frozen=True)
 class SimilarityModel:
     """A cross-encoder trained on people's ratings of sentence similarity (STS-B).
@@ -71,16 +94,12 @@ class SimilarityModel:
     weights: HubModel = STSB_ROBERTA
 
     @cached_property
-    def _model(self) -> Any:
-        from sentence_transformers import CrossEncoder
-
-        return CrossEncoder(str(self.weights.folder()), device=str(device()))
+    def _model(self) -> tuple[Any, Tokenizer]:
+        return _cross_encoder(self.weights, 512)
 
     def __call__(self, pairs: Sequence[tuple[str, str]]) -> np.ndarray:
         """Return each pair's similarity, from 0 to 1."""
-        order = np.argsort([len(first) + len(second) for first, second in pairs])  # Less padding.
-        scores = self._model.predict([pairs[index] for index in order], batch_size=8, show_progress_bar=False)
-        return np.asarray(scores[order.argsort()])
+        return _logits(*self._model, pairs)[:, 0].sigmoid().numpy()
 
 
 RELATIONS = ("entailment", "neutral", "contradiction")
@@ -104,24 +123,18 @@ class EntailmentModel:
     weights: HubModel = DEBERTA_ANLI
 
     @cached_property
-    def _model(self) -> Any:
-        from sentence_transformers import CrossEncoder
-
-        folder, full = str(self.weights.folder()), {"dtype": torch.float32}
-        model = CrossEncoder(folder, max_length=MAX_TOKENS, device=str(device()), model_kwargs=full)
+    def _model(self) -> tuple[Any, Tokenizer]:
+        model, tokenizer = _cross_encoder(self.weights, MAX_TOKENS)
         for layer in model.modules():
             if hasattr(layer, "pos_ebd_size"):
                 layer.register_forward_pre_hook(_near_positions_only, with_kwargs=True)
-        return model
+        return model, tokenizer
 
     def __call__(self, pairs: Sequence[tuple[str, str]]) -> list[np.ndarray]:
         """Return for each premise and hypothesis the log-probability of each of RELATIONS, (1, 3)."""
-        order = np.argsort([len(first) + len(second) for first, second in pairs], kind="stable")  # Less padding.
-        ordered = [pairs[index] for index in order]
-        logits = self._model.predict(ordered, batch_size=4, convert_to_tensor=True, show_progress_bar=False)
-        column = {name.lower(): number for number, name in self._model.config.id2label.items()}  # Models differ.
-        chances = logits[:, [column[name] for name in RELATIONS]].log_softmax(dim=1).cpu().numpy()
-        return list(chances[order.argsort(), None])
+        column = {name.lower(): number for number, name in self._model[0].config.id2label.items()}  # Models differ.
+        logits = _logits(*self._model, pairs)[:, [column[name] for name in RELATIONS]]
+        return list(logits.log_softmax(dim=1).numpy()[:, None])
 
 
 def _hub() -> Any:

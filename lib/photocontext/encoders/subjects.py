@@ -49,12 +49,21 @@ class TopicFinder(SpacyModel):
 
     def __call__(self, texts: Sequence[str]) -> list[np.ndarray]:
         """Return one row for each text: where its subject starts and ends, and 1 if that is a person's name."""
-        return [np.array([_topic(doc)], np.int32) for doc in self._model.pipe(texts, batch_size=64)]
+        return [np.array([_topic(doc)], np.int32) for doc in self.parse(texts)]
+
+    def parse(self, texts: Sequence[str]) -> list[Any]:
+        """Return spaCy's documents."""
+        return list(self._model.pipe(texts, batch_size=64))
+
+
+def main_noun(doc: Any) -> Any:
+    """Return the head of a parsed caption's subject, or None."""
+    subjects = [token for token in doc if token.dep_ in {"nsubj", "nsubjpass"} and token.pos_ != "PRON"]
+    return next(iter(subjects or [chunk.root for chunk in doc.noun_chunks]), None)
 
 
 def _topic(doc: Any) -> tuple[int, int, bool]:
-    subjects = [token for token in doc if token.dep_ in {"nsubj", "nsubjpass"} and token.pos_ != "PRON"]
-    if not (heads := subjects or [chunk.root for chunk in doc.noun_chunks]):
+    if (head := main_noun(doc)) is None:
         return 0, len(doc.text), False
-    first, last = heads[0].left_edge, heads[0].right_edge
-    return first.idx, last.idx + len(last), heads[0].ent_type_ == "PERSON"
+    first, last = head.left_edge, head.right_edge
+    return first.idx, last.idx + len(last), head.ent_type_ == "PERSON"

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from photocontext.core.drawing import BLUE, GREY, ORANGE, VERMILION, use_style
 from photocontext.core.results import Table, published
 from photocontext.core.statistics import MINUS
-from photocontext.report.curves import audit_chart, captioner_curves, overlap_curves
+from photocontext.report.curves import audit_chart, behaviour_chart, captioner_curves, overlap_curves
 from photocontext.report.style import family, finish, metric_name
 
 PAPER = {"marker": "D", "color": "black", "markerfacecolor": "none", "markersize": 5, "label": "paper, as printed"}
@@ -124,9 +124,9 @@ def learning_curves(table: Table) -> Figure:
 
 
 def chosen_detector(table: Table) -> Figure:
-    """Draw our detector beside its baselines. The variants that were tried on dev stay in the table."""
+    """Draw our checker beside its baselines. Any variants that were only tried stay in the table."""
     chosen = replace(table, rows=table.rows[~table.rows.variant.str.startswith("tried:")])
-    return dot_chart(chosen, "Our own detector: chosen on dev, scored on test", ["accuracy"], "text alone")
+    return dot_chart(chosen, "Our own checker: fitted on dev, scored on test", ["accuracy"], "text alone")
 
 
 def _reddit_captions(table: Table, **options: Any) -> Figure:
@@ -170,6 +170,7 @@ CHARTS: dict[str, Callable[..., Figure]] = {
     ),
     "cosmos_audit": audit_chart,
     "cosmos_best": chosen_detector,
+    "cosmos_behaviour": behaviour_chart,
     "captioning_splits": partial(dot_chart, title="A.1: the share of posts that each variant keeps", metrics=["share"]),
     "captioning_training": captioner_curves,
     "captioning_table5": partial(dot_chart, title="Table 5: validation loss", metrics=["val_loss"]),

@@ -69,6 +69,7 @@ AUDIT_COLOURS = {
     "text alone": ORANGE,
     "full rule, reference IoUs": VERMILION,
 }
+TRADES = {"^ordinary": "the pairs on the left, pooled", "test part$": "the benchmark's test part"}
 FEWEST = 10  # rows in a bin that is drawn
 
 
@@ -112,3 +113,30 @@ def audit_chart(table: Table) -> Figure:
         panels[metric].axvline(0.5, color="black", linestyle=":", linewidth=1)
         panels[metric].set(title=title, xlabel=xlabel, ylabel=ylabel, xlim=(0, 1))
     return finish(figure, table, f"What does {table.rows.dataset.iloc[0]} give away?")
+
+
+def behaviour_chart(table: Table) -> Figure:
+    """Draw each method's accuracy on each kind of pair, and our checker's false alarms against its misses."""
+    use_style()
+    figure, (kinds, *trades) = plt.subplots(1, 3, figsize=(12.5, 4.6), width_ratios=[1.3, 1, 1])
+    rows = table.means[(table.means.metric == "accuracy") & ~table.means.variant.str.contains(MINUS)]
+    names = list(rows.dataset.unique())
+    for number, (variant, part) in enumerate(rows.groupby("variant", sort=False)):
+        place, colour = part.dataset.map(names.index) + 0.22 * (number - 1), family(variant)[1]
+        kinds.hlines(place, part.low, part.high, color=colour, linewidth=1)
+        filled = "white" if "," in variant else colour
+        kinds.plot(part.value, place, "o", color=colour, markerfacecolor=filled, markersize=4.5, label=variant)
+    kinds.set(yticks=range(len(names)), yticklabels=names, ylim=(len(names) - 0.4, -0.6), xlabel="accuracy")
+    kinds.set_title("By kind of pair")
+    curves = table.means.dropna(subset="x").pivot_table("value", "x", ["metric", "dataset"], sort=False)
+    for axes, (group, title) in zip(trades, TRADES.items(), strict=True):
+        colour = family("best")[1]
+        fair, false = (curves[metric].filter(regex=group) for metric in ("false_alarms", "misses"))
+        axes.plot(fair.iloc[:, 0], false.iloc[:, 0], "o-", color=colour, markersize=2.5)
+        for x in (0.2, 0.5, 0.8):
+            point = fair.iloc[:, 0][x], false.iloc[:, 0][x]
+            axes.plot(*point, "o", color=colour)
+            axes.annotate(f"score over {x}", point, (6, 5), textcoords="offset points", fontsize=8)
+        axes.set(title=f"best, as its threshold moves:\n{title}", xlabel="false alarms", ylabel="misses")
+        axes.set(xlim=(0, 0.6), ylim=(0, 0.6))
+    return finish(figure, table, "How does the checker behave?")

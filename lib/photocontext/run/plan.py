@@ -26,6 +26,7 @@ class Notebook:
     uses: tuple[str, ...] = ()
     experiments: tuple[tuple[str, str], ...] = ()  # Roles of which any one will do, each with the table that needs it.
     weights: tuple[str, ...] = ()  # The encoders that it runs, by their jobs. Its tables depend on just these.
+    answers: tuple[str, ...] = ()  # The tasks of `score` for which it stores our answers.
 
     def possible(self, can_fill: Callable[[str], bool]) -> "Notebook | None":
         """Return the notebook less the tables whose data are absent, or None if it cannot run."""
@@ -52,6 +53,7 @@ class Notebook:
     def outputs(self, out: Path) -> list[Path]:
         """Return the files that it promises to leave in a run's folder."""
         tables = [out / "results" / f"{table}.{suffix}" for table in self.tables for suffix in ("csv", "json")]
+        tables += [out / "results" / "answers" / f"{task}.json" for task in self.answers]
         return tables + [out / "models" / (model if "." in model else f"{model}.safetensors") for model in self.models]
 
 
@@ -60,7 +62,7 @@ _detection = partial(Notebook, requires=("captions", "pairs"), needs_matcher=Tru
 _posts = partial(Notebook, requires=("posts",), uses=("sample",))
 _pointing = partial(Notebook, requires=("captions", "phrases"), uses=("transfer",))
 _GROUNDER = ("detector", "shaped_detector", "patches", "box_joint", "sentences", "subjects")
-_CHECKER = ("images", "patches", "subjects", "topics", "joint", "entailment", "small_entailment", "large_entailment")
+_CHECKER = (*_GROUNDER, "similarity", "topics", "entailment")
 
 NOTEBOOKS = (
     Notebook("00_overview"),
@@ -97,13 +99,14 @@ NOTEBOOKS = (
         uses=("transfer", "pairs"),
         weights=(*BOXES, "patches", "subjects", "similarity", "words", "subwords"),
     ),
+    _detection("07_benchmark_audit", ("cosmos_audit",), uses=("claims",), weights=(*BOXES, "similarity", "images")),
     _detection(
-        "07_benchmark_audit",
-        ("cosmos_audit", "cosmos_best"),
+        "07b_a_better_detector",
+        ("cosmos_best", "cosmos_behaviour"),
         ("checker.json",),
-        requires=("captions", "pairs", "descriptions"),
-        uses=("claims",),
-        weights=(*BOXES, "similarity", *_CHECKER),
+        requires=("captions", "pairs", "descriptions", "phrases"),
+        uses=("claims", "alt_texts"),
+        weights=(*BOXES, *_CHECKER),
     ),
     _posts("08_posts_and_paragraphs", ("captioning_splits",), weights=("tagger",)),
     Notebook(
@@ -121,6 +124,12 @@ NOTEBOOKS = (
     ),
     Notebook("11_rating_study", weights=CAPTIONER, requires=("rated",)),
     Notebook("12_your_own_corpus"),
+    Notebook(
+        "12b_your_own_method",
+        requires=("pairs", "captions", "phrases"),
+        weights=(*BOXES, *_CHECKER, "small_entailment"),
+        answers=("detection", "same-object", "grounding"),
+    ),
     Notebook("13_figures_and_tables"),
 )
 

@@ -160,7 +160,8 @@ def _record(notebook: Notebook, study: Study) -> None:
         if is_model and study.profile.name != "laptop":
             continue
         folder = "models" if is_model else Path("results", study.profile.name)
-        write_file(workspace() / "data" / folder / path.name, path.read_bytes())
+        inside = path.name if is_model else path.relative_to(study.out / "results")
+        write_file(workspace() / "data" / folder / inside, path.read_bytes())
 
 
 def prepare(study: Study, names: Sequence[str] = (), say: Callable[[str], None] = print) -> None:

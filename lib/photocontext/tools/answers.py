@@ -8,10 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from PIL import Image
 
-from photocontext.core.boxes import Boxes, area, to_fractions
+from photocontext.core.boxes import Boxes, to_fractions
 from photocontext.core.errors import StudyError
 from photocontext.core.files import write_file
 from photocontext.core.folders import recorded_results
@@ -42,7 +41,9 @@ class Answer:
 
     @property
     def _sentences(self) -> list[str]:
-        return [f"{'not ' * (not self.out_of_context)}out of context.", *self.reasons] if "reasons" in self.json else []
+        return (
+            [f"{headline(self.json)}.", *self.reasons, *self.json.get("warnings", ())] if "reasons" in self.json else []
+        )
 
     def _repr_png_(self) -> bytes:
         _draw([self], png := io.BytesIO(), "png")
@@ -54,7 +55,32 @@ class Answer:
         write_file(Path(path), picture.getvalue())
 
 
+def headline(answer: Mapping[str, Any]) -> str:
+    """Put a verdict into words."""
+    return f"{'not ' * (not answer['out_of_context'])}out of context{' (unsure)' * (answer.get('verdict') == 'unsure')}"
+
+
+def of_several(pairs: list[dict[str, Any]]) -> dict[str, Any]:
+    """Sum up the pairs of three or more captions, by the most suspicious.
+
+    A caption stands apart if it is in every pair that is flagged, and no other is.
+    """
+    worst = max(pairs, key=lambda pair: pair["score"])
+    flagged = [pair for pair in pairs if pair["out_of_context"]]
+    in_all = set.intersection(*(set(pair["captions"]) for pair in flagged)) if flagged else set()
+    apart = min(in_all) if len(in_all) == 1 else None
+    lead = f"Caption {apart} stands apart." if apart else "No one caption stands apart."
+    told = ["Captions {} and {}: ".format(*pair["captions"]) + pair["reasons"][0] for pair in flagged or [worst]]
+    reasons = [lead if flagged else f"None of the {len(pairs)} pairs is flagged. The closest:", *told]
+    warnings = list(dict.fromkeys(each for pair in pairs for each in pair["warnings"]))
+    return worst | {"reasons": reasons, "warnings": warnings, "stands_apart": apart, "pairs": pairs}
+
+
 def _boxes(request: Request, answer: dict[str, Any]) -> Boxes:
+    if "pairs" in answer:  # Each caption's box is the one from its most suspicious pair.
+        pairs = sorted(answer["pairs"], key=lambda pair: pair["score"])
+        found = {n: pair[key] for pair in pairs for n, key in zip(pair["captions"], ("box1", "box2"), strict=True)}
+        return to_fractions([found[number] for number in sorted(found)], *request.size)
     return to_fractions([answer[key] for key in ("box", "box1", "box2") if key in answer], *request.size)
 
 
@@ -74,7 +100,7 @@ def write_check_page(path: Path, requests: Sequence[Request], answers: Sequence[
         if "error" not in answer:
             boxes = (100 * _boxes(request, answer).astype(float)).round(1)
             shown = {"number": number, "name": request.photo.name, "texts": request.texts, "boxes": boxes.tolist()}
-            pairs.append(answer | shown | {"jpeg": _thumbnail(request.photo)})
+            pairs.append(answer | shown | {"jpeg": _thumbnail(request.photo), "headline": headline(answer)})
     pairs.sort(key=lambda pair: -pair["score"])
     errors = [answer["error"] for answer in answers if "error" in answer]
     write_file(path, render("check.html", pairs=pairs, errors=errors, caveat=caveat))
@@ -87,55 +113,8 @@ def _thumbnail(photo: Path) -> str:
         return ""
 
 
-KINDS = {"who": "people", "where": "places", "when": "dates"}
 # The recorded row that says how often each method was right.
 RECORDED = {"best": "best", "cosmos": "faithful rule"}
-
-
-def region_in_words(box: np.ndarray) -> str:
-    """Say where a box is."""
-    if area(box) > 0.8:
-        return "the whole photo"
-    x, y = ((box[:2] + box[2:]) / 2 * 5).astype(int).clip(0, 4)
-    place = f"{('top', 'top', '', 'bottom', 'bottom')[y]} {('left', 'left', '', 'right', 'right')[x]}"
-    return f"the {place.strip() or 'middle'} of the photo"
-
-
-def best_reasons(
-    row: Any, min_overlap: float, chances: np.ndarray, names: Sequence[Mapping[str, list[str]]]
-) -> list[str]:
-    """Explain one row of `Checker.judge`, which also has its `similarity` and its `names` cue.
-
-    `chances` are those of entailment, neither and contradiction, each way round.
-    """
-    subjects = [textwrap.shorten(subject, 60, placeholder="…") for subject in (row.subject1, row.subject2)]
-    reasons = [
-        f"Caption {number} is about “{subject}”, and points to {region_in_words(box)}."
-        for number, subject, box in zip((1, 2), subjects, (row.box1, row.box2), strict=True)
-    ]
-    apart = "are different things, so both captions can be true"
-    same = "may well be one thing" if row.overlap > min_overlap else apart
-    reasons.append(f"These {same} (overlap {row.overlap:.2f}).")
-    follows, _, contradicts = chances.max(axis=0)
-    relation = "The captions contradict each other" if contradicts > follows else "One caption follows from the other"
-    if max(follows, contradicts) < 0.5:
-        relation = "Neither caption follows from the other, or plainly contradicts it"
-    reasons.append(f"{relation} (contradiction {contradicts:.2f}, similarity {row.similarity:.2f}).")
-    for (kind, plural), conflict in zip(KINDS.items(), row.names, strict=True):
-        if conflict > 0:
-            sides = " against ".join(", ".join(each[kind]) for each in names)
-            reasons.append(f"They name different {plural}: {sides}.")
-    verdict = "conflict" if row.conflict > 0.5 else "do not conflict"
-    return [*reasons, f"On balance their words {verdict}{', but it is a close call' * bool(row.close_call)}."]
-
-
-def rule_reasons(row: Any, threshold: float) -> list[str]:
-    """Explain the paper's rule on one pair, from its boxes, their `iou` and its `similarity`."""
-    where = "the same region" if row.iou > threshold else "different regions"
-    meaning = "different things" if row.similarity < threshold else "much the same"
-    regions = " and ".join(dict.fromkeys(map(region_in_words, (row.box1, row.box2))))
-    points = f"The captions point to {where} (IoU {row.iou:.2f}): {regions}."
-    return [points, f"They say {meaning} (similarity {row.similarity:.2f})."]
 
 
 def find_method(name: str) -> str:

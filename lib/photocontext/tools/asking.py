@@ -14,17 +14,27 @@ from photocontext.tools.answers import Answer, caveat, find_method, write_check_
 from photocontext.tools.requests import Request, make_request, read_requests
 
 CAPTIONS = ("The first caption", "The second caption")
+MAX_CAPTIONS = 10
 PICTURES, PAGES = (".png", ".pdf", ".jpg", ".jpeg", ".svg"), (".html", ".htm")
 
 type Photo = str | Path | Image.Image
 
 
-def check(photo: Photo, caption1: str, caption2: str, method: str = "auto") -> Answer:
-    """Say whether two captions of one photo conflict. It cannot say which of them is true.
+def check(photo: Photo, caption1: str, caption2: str, *more: str, method: str = "auto", boxes: bool = True) -> Answer:
+    """Say whether captions of one photo conflict. It cannot say which of them is true.
 
-    `method` is "cosmos" for the paper's rule, or "best" for our checker, which "auto" chooses.
+    `method` is "cosmos" for the paper's rule, or "best" for our checker, which "auto" chooses. Without `boxes` the
+    checker is quicker: it looks at the photo only where that could change its answer.
     """
-    return _ask(photo, dict(zip(CAPTIONS, (caption1, caption2), strict=True)), find_method(method))
+    if len(more) == 1 and isinstance(more[0], str) and more[0].isalpha() and more[0].isascii():
+        method, more = more[0], ()  # One bare word in the fourth place is the method.
+    return _ask(photo, _named([caption1, caption2, *more]), find_method(method), boxes)
+
+
+def _named(captions: Sequence[str]) -> dict[str, str]:
+    if len(captions) > MAX_CAPTIONS:
+        raise StudyError(f"There are {len(captions)} captions. Give at most {MAX_CAPTIONS} for one photo.")
+    return dict(zip([*CAPTIONS, *(f"Caption {n}" for n in range(3, MAX_CAPTIONS + 1))], captions, strict=False))
 
 
 def ground(photo: Photo, phrase: str) -> Answer:
@@ -32,27 +42,27 @@ def ground(photo: Photo, phrase: str) -> Answer:
     return _ask(photo, {"The phrase": phrase})
 
 
-def _ask(photo: Photo, texts: dict[str, str], method: str = "") -> Answer:
+def _ask(photo: Photo, texts: dict[str, str], method: str = "", boxes: bool = False) -> Answer:
     if isinstance(photo, Image.Image):
         seen, size = reduced_and_size(photo)
         with TemporaryDirectory() as scratch:
             seen.save(path := Path(scratch, "photo.ppm"))
-            return _answer(make_request(path, texts)._replace(size=size), method, seen)
+            return _answer(make_request(path, texts)._replace(size=size), method, boxes, seen)
     if not isinstance(photo, str | Path):
         raise StudyError(f"A photo is a path or a PIL image, and this is a {type(photo).__name__}.")
-    return _answer(make_request(Path(photo).expanduser(), texts), method)
+    return _answer(make_request(Path(photo).expanduser(), texts), method, boxes)
 
 
-def _answer(request: Request, method: str, image: Image.Image | None = None) -> Answer:
-    if "error" in (found := next(_answers([request], method))):
+def _answer(request: Request, method: str, boxes: bool, image: Image.Image | None = None) -> Answer:
+    if "error" in (found := next(_answers([request], method, boxes))):
         raise StudyError(found["error"])
     return Answer(request, found, image)
 
 
-def _answers(requests: Sequence[Request], method: str) -> Iterator[dict[str, Any]]:
+def _answers(requests: Sequence[Request], method: str, boxes: bool) -> Iterator[dict[str, Any]]:
     from photocontext.tools import shipped
 
-    return shipped.check(requests, method) if method else shipped.ground(requests)
+    return shipped.check(requests, method, boxes) if method else shipped.ground(requests)
 
 
 def answer_command(
@@ -65,16 +75,18 @@ def answer_command(
     plot: Path | None,
     report: Path | None,
     say: Callable[..., None],
+    boxes: bool = False,
 ) -> None:
     """Do `check` by a method, or with none `ground`, for a photo and its texts or for a table."""
     method = method and find_method(method)
     if table and not (photo or plot):
-        requests = read_requests(table, ["caption1", "caption2"] if method else ["phrase"], images)
-    elif not photo or table or images or (len(texts) != 2 if method else not texts):
-        given, flag = ("CAPTION1 CAPTION2", "--pairs") if method else ("PHRASE...", "--phrases")
+        more = [f"caption{number}" for number in range(3, MAX_CAPTIONS + 1)] if method else []
+        requests = read_requests(table, ["caption1", "caption2"] if method else ["phrase"], images, more)
+    elif not photo or table or images or len(texts) < (2 if method else 1):
+        given, flag = ("CAPTION1 CAPTION2 [CAPTION...]", "--pairs") if method else ("PHRASE...", "--phrases")
         raise StudyError(f"Give either PHOTO {given} [--plot FILE], or {flag} FILE [--images DIR].")
     elif method:
-        requests = [make_request(photo, dict(zip(CAPTIONS, texts, strict=True)))]
+        requests = [make_request(photo, _named(texts))]
     else:
         requests = [make_request(photo, {f"Phrase {number}": text}) for number, text in enumerate(texts, 1)]
     for flag, path, kinds in (("--plot", plot, PICTURES), ("--report", report, PAGES)):
@@ -83,7 +95,7 @@ def answer_command(
         if path and path.exists() and path.samefile(table or requests[0].photo):
             raise StudyError(f"{flag} would write over the {'table' if table else 'photo'}. Give it another name.")
     answers = []
-    for request, found in zip(requests, _answers(requests, method), strict=True):
+    for request, found in zip(requests, _answers(requests, method, boxes or bool(plot or report)), strict=True):
         answers.append(answer := Answer(request, found))
         say(json.dumps(found) if as_json else f"{'error' if 'error' in found else request.photo}: {answer}")
     if method:

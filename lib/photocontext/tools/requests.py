@@ -47,13 +47,18 @@ def checked_again(request: Request) -> Request:
         return Request(error=str(problem))
 
 
-def read_requests(path: Path, columns: Sequence[str], images: Path | None = None) -> list[Request]:
-    """Return a request for each row of a table with an `image` column and the given columns of text."""
+def read_requests(
+    path: Path, columns: Sequence[str], images: Path | None = None, optional: Sequence[str] = ()
+) -> list[Request]:
+    """Return a request for each row of a table with an `image` column and the given columns of text.
+
+    The `optional` columns add their texts where they are filled in.
+    """
     folder, requests = images or path.parent, []
     if images and not as_stored(images).is_dir():
         raise StudyError(f"There is no folder {images}. Give --images the folder that the image paths start from.")
     size_of = cache(partial(photo_size, decode=True))
-    for place, values, error in read_table(path, ["image", *columns]):
+    for place, values, error in read_table(path, ["image", *columns], optional):
         try:
             if error:
                 raise StudyError(error)
@@ -61,7 +66,8 @@ def read_requests(path: Path, columns: Sequence[str], images: Path | None = None
             if not isinstance(name, str) or not name.strip():
                 raise StudyError("image is empty. Give the photo's file name.")
             photo = named_photo(folder, name.encode(errors="replace").decode())
-            texts = tuple(checked_text(column, values[column]) for column in columns)
+            given = [*columns, *(column for column in optional if str(values.get(column) or "").strip())]
+            texts = tuple(checked_text(column, values[column]) for column in given)
             requests.append(Request(photo, size_of(photo), texts))
         except StudyError as problem:
             hint = " Paths start from --images, by default the file's folder." * ("no photo at" in str(problem))

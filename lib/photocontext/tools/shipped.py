@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from itertools import batched, repeat
+from itertools import batched, combinations, repeat
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -14,7 +14,9 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save
 
 from photocontext.checker.evidence import Evidence, unordered
+from photocontext.checker.grounds import verdicts
 from photocontext.checker.model import Checker
+from photocontext.collect.captions import is_english
 from photocontext.core.boxes import to_pixels
 from photocontext.core.cache import Cache
 from photocontext.core.devices import device
@@ -31,29 +33,56 @@ from photocontext.encoders.features import Features
 from photocontext.encoders.standard import Encoders
 from photocontext.grounder.better import BetterGrounder, BetterInputs
 from photocontext.grounder.model import Grounder
-from photocontext.tools.answers import best_reasons, find_method, rule_reasons
+from photocontext.tools.answers import find_method, of_several
+from photocontext.tools.reasons import best_reasons, cascade_reasons, rule_reasons
 from photocontext.tools.requests import Request, checked_again
 
 MODELS = BUNDLED / "data" / "models"
 ROWS_AT_ONCE = 64
+LONGEST = 100  # words of a caption
 ENCODERS = Encoders()  # Each loads its weights on first use, and keeps them for the next call.
 GROUND_DETECTOR = ENCODERS.shaped_detector
 
 type Answer = dict[str, Any]
 
 
-def check(requests: Sequence[Request], method: str = "auto") -> Iterator[Answer]:
-    """Judge each photo and its two captions, by the paper's rule or with our checker."""
+def check(requests: Sequence[Request], method: str = "auto", boxes: bool = False) -> Iterator[Answer]:
+    """Judge every two captions of each photo, by the paper's rule or with our checker.
+
+    The checker looks at the photo only where that could change its answer or, with `boxes`, always.
+    """
     method = find_method(method)
 
     def answer(features: Features, rows: pd.DataFrame) -> Iterator[Answer]:
-        for row in (_by_checker if method == "best" else _by_rule)(features, rows).itertuples():
-            size, measures = rows["size"][row.Index], {"iou": _rounded(row.iou), "similarity": _rounded(row.similarity)}
-            verdict = {"out_of_context": bool(row.out_of_context), "score": _rounded(row.score), "method": method}
-            boxes = {"box1": to_pixels(row.box1, *size), "box2": to_pixels(row.box2, *size)}
-            yield verdict | {"reasons": row.reasons} | measures | boxes
+        numbers = rows.texts.map(lambda texts: list(combinations(range(1, len(texts) + 1), 2)))
+        pairs = rows.assign(numbers=numbers).explode("numbers").reset_index(names="request")
+        pairs[["caption1", "caption2"]] = [[row.texts[n - 1] for n in row.numbers] for row in pairs.itertuples()]
+        found = _by_rule(features, pairs) if method == "cosmos" else _by_checker(features, pairs, boxes)
+        each = map(_pair_answer, pairs.itertuples(), found.itertuples(), repeat(method))
+        for own in numbers:
+            yield next(each) if len(own) == 1 else of_several([{"captions": list(n)} | next(each) for n in own])
 
-    return _in_order(requests, ["caption1", "caption2"], answer)
+    return _in_order(requests, answer)
+
+
+def _pair_answer(pair: Any, found: Any, method: str) -> Answer:
+    texts = dict(zip(pair.numbers, (pair.caption1, pair.caption2), strict=True))
+    warnings = [f"Caption {n} does not seem to be in English." for n, text in texts.items() if not is_english(text)]
+    said = {"out_of_context": bool(found.out_of_context), "score": _rounded(found.score), "reasons": found.reasons}
+    said |= {"verdict": str(verdicts(found.score))}
+    if warnings:
+        unread = ["The models read only English, so the captions were not judged."]
+        said |= {"out_of_context": False, "score": 0.5, "reasons": unread, "verdict": "unsure"}
+    cut = f"has over {LONGEST} words, and its end may not have been read."
+    warnings += [f"Caption {n} {cut}" for n, text in texts.items() if len(text.split()) > LONGEST]
+    said |= {
+        "warnings": warnings,
+        "method": method,
+        "iou": _rounded(found.iou),
+        "similarity": _rounded(found.similarity),
+    }
+    boxes = {"box1": to_pixels(found.box1, *pair.size), "box2": to_pixels(found.box2, *pair.size)}
+    return said | boxes | {"grounded": bool(getattr(found, "grounded", True))}
 
 
 def ground(requests: Sequence[Request]) -> Iterator[Answer]:
@@ -61,35 +90,42 @@ def ground(requests: Sequence[Request]) -> Iterator[Answer]:
 
     def answer(features: Features, rows: pd.DataFrame) -> Iterator[Answer]:
         corpus = BetterInputs(features, replace(ENCODERS, shaped_detector=GROUND_DETECTOR)).encode(
-            Split("your phrases", rows)
+            Split("your phrases", rows.assign(text=rows.texts.str[0]))
         )
         for size, score, box in zip(rows["size"], *locate(BetterGrounder(_head("grounder")), corpus), strict=True):
             yield {"box": to_pixels(box, *size), "score": _rounded(score)}
 
-    return _in_order(requests, ["text"], answer)
+    return _in_order(requests, answer)
 
 
 def _in_order(
-    requests: Sequence[Request], texts: list[str], answer: Callable[[Features, pd.DataFrame], Iterator[Answer]]
+    requests: Sequence[Request], answer: Callable[[Features, pd.DataFrame], Iterator[Answer]]
 ) -> Iterator[Answer]:
     """Yield an answer or an error for each request. Nothing about the user's photos is kept afterwards."""
     for chunk in batched(requests, ROWS_AT_ONCE):
-        usable = [(each.photo, each.size, None, *each.texts) for each in chunk if not each.error]
+        usable = [(each.photo, each.size, None, each.texts) for each in chunk if not each.error]
         try:
             with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-                rows = pd.DataFrame(usable, columns=["photo", "size", "boxes", *texts])
+                rows = pd.DataFrame(usable, columns=["photo", "size", "boxes", "texts"])
                 answers = iter(list(answer(Features(Cache(Path(scratch))), rows)) if usable else [])
         except (StudyError, OSError):
             if (again := tuple(map(checked_again, chunk))) == chunk:  # No photo is to blame.
                 raise
-            yield from _in_order(again, texts, answer)
+            yield from _in_order(again, answer)
         else:
             yield from ({"error": request.error} if request.error else next(answers) for request in chunk)
 
 
-def _by_checker(features: Features, rows: pd.DataFrame) -> pd.DataFrame:
-    checker, pairs = Checker.load(MODELS / "checker.json"), unordered(rows)
-    found = checker.judge(evidence := Evidence(features, _head("grounder"), ENCODERS), rows)
+def _by_checker(features: Features, rows: pd.DataFrame, boxes: bool) -> pd.DataFrame:
+    checker, evidence = Checker.load(MODELS / "checker.json"), Evidence(features, _head("grounder"), ENCODERS)
+    if isinstance(checker, Checker):
+        return _by_first_checker(checker, evidence, rows)
+    found = checker.judge(evidence, rows, boxes)
+    return found.assign(reasons=list(map(cascade_reasons, found.itertuples(), rows.numbers)))
+
+
+def _by_first_checker(checker: Checker, evidence: Evidence, rows: pd.DataFrame) -> pd.DataFrame:
+    found, pairs = checker.judge(evidence, rows), unordered(rows)
     found = found.assign(similarity=evidence.similarity(pairs), names=list(evidence.names(pairs)))
     chances = np.exp(evidence.relations(ENCODERS.entailment, pairs)).swapaxes(0, 1)
     named = map(evidence.named, zip(rows.caption1, rows.caption2, strict=True))

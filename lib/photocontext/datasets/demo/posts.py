@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from photocontext.core.files import write_file
+from photocontext.datasets.demo.articles import write_articles
 from photocontext.datasets.demo.collages import TEST_LAYOUTS, TRAINING_LAYOUTS, make_collage
 from photocontext.datasets.demo.stories import NAMES, PEOPLE, PLACES, pick
 
@@ -36,14 +37,14 @@ def write_posts(root: Path, seed: int = 1, photos: Mapping[str, int] = PHOTOS) -
     rng = np.random.default_rng(seed)
     for folder in ("reddit/data", "reddit/images", "reddit/image_feats", "flickr8k/Flicker8k_Dataset"):
         (root / folder).mkdir(parents=True)
-    posts, descriptions = [], []
+    posts, descriptions, things = [], [], {}
     sample: list[dict[str, Any]] = []
     for split, count in photos.items():
         names = [f"{split}{index}.jpg" for index in range(count)]
         write_file(root / f"flickr8k/Flickr_8k.{split}Images.txt", "\n".join(names))
         for name in names:
             collage = make_collage((TEST_LAYOUTS[0][:1],) if split == "test" else TRAINING_LAYOUTS[:2], rng)
-            thing = next(iter(collage.boxes))
+            thing = things[root / "reddit/images" / name] = next(iter(collage.boxes))
             for folder in ("reddit/images", "flickr8k/Flicker8k_Dataset"):
                 collage.photo.save(root / folder / name, quality=90)
             posts += [_post(f"{name}-{number}", name, thing, number, rng) for number in range(POSTS_PER_PHOTO)]
@@ -57,6 +58,7 @@ def write_posts(root: Path, seed: int = 1, photos: Mapping[str, int] = PHOTOS) -
     write_file(root / "reddit/data/whole_processed.json", json.dumps(posts))
     write_file(root / "reddit/data/test_small.json", json.dumps(sample))
     write_file(root / "flickr8k/Flickr8k.token.txt", "\n".join(descriptions))
+    write_articles(root, things, rng)
 
 
 def _title(thing: str, deed: str, rng: np.random.Generator) -> str:

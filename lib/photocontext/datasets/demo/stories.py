@@ -77,8 +77,7 @@ def tell(story: Story, wording: int, test: bool, rng: np.random.Generator) -> st
 def tell_twins(one: Story, rival: Story, side: str, rng: np.random.Generator) -> tuple[str, str]:
     """Return a caption that names its subject, and one that gives only its side. The photo says if they are one."""
     subjects = f"This {pick(NAMES[one.thing][True], rng)}", f"The one on the {side}"
-    first, second = (f"{s} {t.event[0]} in {t.details['place']}." for s, t in zip(subjects, (one, rival), strict=True))
-    return first, second
+    return f"{subjects[0]} won first prize in {rival.details['place']}.", f"{subjects[1]} came last in that contest."
 
 
 def refer(thing: str, test: bool, rng: np.random.Generator) -> list[str]:

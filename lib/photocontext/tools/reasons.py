@@ -1,0 +1,88 @@
+"""Why `check` answered as it did. The first sentence is always the one that decided."""
+
+import textwrap
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+
+from photocontext.checker import grounds
+from photocontext.core.boxes import area
+
+KINDS = {"who": "people", "where": "places", "when": "dates"}
+
+
+def region_in_words(box: np.ndarray) -> str:
+    """Say where a box is."""
+    if area(box) > 0.8:
+        return "the whole photo"
+    x, y = ((box[:2] + box[2:]) / 2 * 5).astype(int).clip(0, 4)
+    place = f"{('top', 'top', '', 'bottom', 'bottom')[y]} {('left', 'left', '', 'right', 'right')[x]}"
+    return f"the {place.strip() or 'middle'} of the photo"
+
+
+def best_reasons(
+    row: Any, min_overlap: float, chances: np.ndarray, names: Sequence[Mapping[str, list[str]]]
+) -> list[str]:
+    """Explain one row of a first-version `Checker.judge`, which also has its `similarity` and its `names` cue.
+
+    `chances` are those of entailment, neither and contradiction, each way round.
+    """
+    subjects = [textwrap.shorten(subject, 60, placeholder="…") for subject in (row.subject1, row.subject2)]
+    reasons = [
+        f"Caption {number} is about “{subject}”, and points to {region_in_words(box)}."
+        for number, subject, box in zip((1, 2), subjects, (row.box1, row.box2), strict=True)
+    ]
+    apart = "are different things, so both captions can be true"
+    same = "may well be one thing" if row.overlap > min_overlap else apart
+    reasons.append(f"These {same} (overlap {row.overlap:.2f}).")
+    follows, _, contradicts = chances.max(axis=0)
+    relation = "The captions contradict each other" if contradicts > follows else "One caption follows from the other"
+    if max(follows, contradicts) < 0.5:
+        relation = "Neither caption follows from the other, or plainly contradicts it"
+    reasons.append(f"{relation} (contradiction {contradicts:.2f}, similarity {row.similarity:.2f}).")
+    for (kind, plural), conflict in zip(KINDS.items(), row.names, strict=True):
+        if conflict > 0:
+            sides = " against ".join(", ".join(each[kind]) for each in names)
+            reasons.append(f"They name different {plural}: {sides}.")
+    verdict = "conflict" if row.conflict > 0.5 else "do not conflict"
+    return [*reasons, f"On balance their words {verdict}{', but it is a close call' * bool(row.close_call)}."]
+
+
+def rule_reasons(row: Any, threshold: float) -> list[str]:
+    """Explain the paper's rule on one pair, from its boxes, their `iou` and its `similarity`."""
+    where = "the same region" if row.iou > threshold else "different regions"
+    meaning = "different things" if row.similarity < threshold else "much the same"
+    regions = " and ".join(dict.fromkeys(map(region_in_words, (row.box1, row.box2))))
+    points = f"The captions point to {where} (IoU {row.iou:.2f}): {regions}."
+    says = f"The captions say {meaning} (similarity {row.similarity:.2f})."
+    return [points, says] if row.similarity < threshold else [says, points]
+
+
+def cascade_reasons(row: Any, numbers: Sequence[int] = (1, 2)) -> list[str]:
+    """Explain one row of `Cascade.judge`, whose captions go by `numbers`."""
+    subjects = [f"“{textwrap.shorten(each.subject, 60, placeholder='…')}”" for each in row.read]
+    regions = [region_in_words(box) for box in (row.box1, row.box2)]
+    places, dates = (" against ".join(", ".join(getattr(r, part)) for r in row.read) for part in ("places", "dates"))
+    chances = f"{expit(row.one_way):.2f} one way round, {expit(row.both_ways):.2f} the other"
+    denier, word = max(zip(numbers, row.denials, strict=True), key=lambda each: bool(each[1]))
+    topic = f"one name ({row.shared})" if row.shared else "the photo or a report of it"
+    decided = {
+        grounds.PLACES: f"They put the photo in different places: {places}.",
+        grounds.DATES: f"They give the photo different dates: {dates}.",
+        grounds.CONTRADICTION: f"The captions contradict each other ({chances}).",
+        grounds.DENIAL: f"Caption {denier} disputes something (“{word}”), and does not bear out the other.",
+        grounds.ONE_WAY: f"One caption seems to contradict the other ({chances}).",
+        grounds.STORIES: f"They tell different stories about {topic} (similarity {row.similarity:.2f}). Read both.",
+        grounds.TWO_THINGS: f"They are about different things, so both can be true: {subjects[0]} is in {regions[0]}, "
+        f"and {subjects[1]} in {regions[1]}.",
+        grounds.FOLLOWS: f"One caption follows from the other ({expit(row.follows):.2f}).",
+        grounds.WEAK: "The captions differ, but too little to count against them.",
+        grounds.NOTHING: "Neither caption contradicts the other. To say different things is no conflict.",
+    }[row.ground]
+    if row.ground in {grounds.PLACES, grounds.DATES}:
+        return [decided, "Where and when hold for the whole photo, whatever each caption is about."]
+    if row.asked and row.ground != grounds.TWO_THINGS:
+        return [decided, f"The photo does not set {subjects[0]} apart from {subjects[1]}: both fit {regions[0]}."]
+    return [decided]
