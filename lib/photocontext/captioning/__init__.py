@@ -1,4 +1,9 @@
-"""Contextual image captioning (Nag Chowdhury et al., 2021)."""
+"""Contextual image captioning (Nag Chowdhury et al., 2021), and our own captioners."""
 
-from . import metrics, splits
-from .model import CONTEXTUAL, IMAGE_ONLY, POINTER, SCRATCH, TEXT_ONLY, Attention, Captioner
+import lazy_loader
+
+_FACE = {
+    "model": ["CONTEXTUAL", "IMAGE_ONLY", "POINTER", "SCRATCH", "TEXT_ONLY", "Attention", "Captioner"],
+    "phrases": ["read_phrases"],
+}
+__getattr__, __dir__, __all__ = lazy_loader.attach(__name__, ["metrics", "splits"], _FACE)

@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import pairwise_distances_argmin
 
-from photocontext.captioning.metrics import plain
+from photocontext.captioning.metrics import plain, word_scores
 from photocontext.captioning.splits import english
 from photocontext.captioning.writer import CAPTION_TOKENS, ImageVectors
 
@@ -28,6 +28,20 @@ def constant_caption(train: pd.DataFrame) -> str:
 def first_sentences(posts: pd.DataFrame) -> list[str]:
     """Return each paragraph's first sentence, no longer than a model's caption may be."""
     return [next(doc.sents)[:CAPTION_TOKENS].text for doc in english().pipe(posts.paragraph)]
+
+
+def first_words(train: pd.DataFrame, posts: pd.DataFrame) -> list[str]:
+    """Return each paragraph's first n words, with the n that has the best CIDEr on its `corpus`'s training posts."""
+
+    def cut(rows: pd.DataFrame, count: int) -> pd.Series:
+        return rows.paragraph.str.split().str[:count].str.join(" ")
+
+    def best(rows: pd.DataFrame) -> int:
+        return max((4, 6, 8, 10, 12, 16, 20, 25), key=lambda n: word_scores(list(cut(rows, n)), list(rows.caption)).cider.mean())
+
+    counts = {corpus: best(rows.head(1000)) for corpus, rows in train.groupby("corpus")}
+    cuts = [cut(rows, counts.get(corpus, 8)) for corpus, rows in posts.groupby("corpus")]
+    return list(pd.concat(cuts).loc[posts.index])
 
 
 def nearest_by_paragraph(train: pd.DataFrame, posts: pd.DataFrame) -> list[str]:

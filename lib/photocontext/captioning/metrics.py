@@ -1,10 +1,12 @@
 """Scores of captions against one reference each (§5.1), and how varied the captions are."""
 
+import re
 import shutil
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -16,7 +18,9 @@ from pycocoevalcap.spice.spice import Spice
 from tokenizers import Tokenizer
 
 from photocontext.captioning.splits import english
-from photocontext.encoders.words import WordSequences
+
+if TYPE_CHECKING:
+    from photocontext.encoders.words import WordSequences
 
 METRICS = ("bleu1", "rouge_l", "cider", "spice", "semsim")
 AUTHORS_METRICS = ("bleu1_authors", "rouge_l_authors", "cider_authors", "spice_authors")  # Their code has no SemSim.
@@ -66,7 +70,7 @@ def _spice(meant: dict[int, list[str]], said: dict[int, list[str]]) -> dict[str,
 
 
 def score(
-    captions: Sequence[str], references: Sequence[str], vectors: Callable[[Sequence[str]], WordSequences]
+    captions: Sequence[str], references: Sequence[str], vectors: Callable[[Sequence[str]], "WordSequences"]
 ) -> pd.DataFrame:
     """Return each caption's scores. Pass a whole test set: CIDEr weighs a phrase by its rarity among the references.
 
@@ -75,6 +79,11 @@ def score(
     said, meant = [plain(each) for each in captions], [plain(each) for each in references]
     semsim = (_directions(vectors(said)) * _directions(vectors(meant))).sum(axis=1)
     return _coco_scores(said, meant).assign(semsim=semsim)
+
+
+def word_scores(captions: Sequence[str], references: Sequence[str]) -> pd.DataFrame:
+    """Return the scores of `score` that need no word vectors."""
+    return _coco_scores([plain(each) for each in captions], [plain(each) for each in references])
 
 
 def score_as_authors(captions: Sequence[str], references: Sequence[str], tokenizer: Tokenizer) -> pd.DataFrame:
@@ -96,7 +105,7 @@ def _coco_scores(said: Sequence[str], meant: Sequence[str]) -> pd.DataFrame:
     return scores if spice_obstacle() else scores.assign(**_spice(*coco))
 
 
-def _directions(texts: WordSequences) -> np.ndarray:
+def _directions(texts: "WordSequences") -> np.ndarray:
     """Return each text's mean word vector at unit length, or zeros if it has no known word."""
     means = np.array([texts[index].mean(axis=0, dtype=np.float32) for index in range(len(texts))])
     return means / np.linalg.norm(means, axis=1, keepdims=True).clip(1e-9)
@@ -115,3 +124,22 @@ def diversity(captions: Sequence[str]) -> dict[str, float]:
         "distinct_words": len({word for text in texts for word in text.split()}),
         "commonest_opening": openings(captions).iloc[0],
     }
+
+
+_WORD = re.compile(r"[^\W_]+")
+_INSIDE_A_SENTENCE = re.compile(r"(?<=[a-z,;] )[^\W\d_]{2,}")
+
+
+def known_names(texts: Iterable[str]) -> set[str]:
+    """Return the words that nearly always have a capital inside a sentence. So a name is known in lower case too."""
+    words = pd.Series([word for text in texts for word in _INSIDE_A_SENTENCE.findall(text)], dtype=str)
+    share = words.str[0].str.isupper().groupby(words.str.lower()).mean()
+    return set(share.index[share > 0.8])
+
+
+def unsupported(caption: str, paragraph: str, names: Collection[str] = ()) -> list[str]:
+    """Return a caption's names and numbers that its paragraph lacks."""
+    capitals = {word for word in _INSIDE_A_SENTENCE.findall(caption) if word[0].isupper()}
+    held = set(_WORD.findall(paragraph.lower()))
+    words = (word for word in _WORD.findall(caption) if word.lower() not in held)
+    return [word for word in words if word in capitals or word.lower() in names or word[0].isdigit()]

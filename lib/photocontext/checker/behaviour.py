@@ -140,7 +140,7 @@ def true_and_false(name: str, claims: Split, is_test: bool) -> Split:
 
 
 def outcomes(pairs: Split, judged: pd.DataFrame) -> pd.DataFrame:
-    """Return how a method did on each pair, given its `score` and perhaps its `verdict`. A suite's kinds stand apart."""
+    """Return how a method did on each pair, from its `score` and any `verdict`. A suite's kinds stand apart."""
     rows, said = pairs.rows, judged.score.to_numpy() > 0.5
     kind, label = rows.get("kind", pd.Series("", rows.index)), rows.out_of_context.to_numpy()
     names = {"dataset": kind.where(kind.isin([*CONFLICTS, *FAIR]), pairs.name)}

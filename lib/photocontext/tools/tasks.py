@@ -119,7 +119,7 @@ def _detection(data: Datasets, folders: Sequence[Path]) -> Exam:
     ours = {name: _binary(rows.out_of_context)(each) for name, each in said.items()}
     for name, short in {"the site is Snopes": "the site", "fact-checkers' wording": "wording"}.items():
         slices |= {f"where {short} misleads": ~each.accuracy for full, each in ours.items() if name in full}
-    slices |= {"where caption 1 misleads": ~each.accuracy for name, each in ours.items() if name == FIRST_CAPTION}
+    slices |= {"where caption 1 misleads": ~ours[FIRST_CAPTION].accuracy} if FIRST_CAPTION in ours else {}
     readers = {"out_of_context": _yes_or_no, "score": _above_half}
     metrics = ["accuracy", "precision", "recall"]
     return Exam(
@@ -128,7 +128,7 @@ def _detection(data: Datasets, folders: Sequence[Path]) -> Exam:
 
 
 def _same_object(data: Datasets, folders: Sequence[Path]) -> Exam:
-    """The test is built with a sentence model. Its stored ids pick the same pairs out of the annotations without one."""
+    """A sentence model built the test. Its stored ids pick the same pairs out of the annotations without one."""
     for _, test in data.phrase_parts().values() if data.profile.is_demo else [(None, data.phrases("test"))]:
         rows = test.rows.rename(columns={"object": "chain"}).assign(phrase=test.rows.text.str.lower())
         rows = rows.drop_duplicates(["photo", "phrase"])[["photo", "phrase", "chain"]]
