@@ -6,7 +6,7 @@ import pytest
 
 from photocontext.checker.model import Checker, Scale, best_threshold
 from photocontext.datasets.rows import Split
-from photocontext.tools.answers import region_in_words
+from photocontext.tools.reasons import region_in_words
 
 
 class Written:

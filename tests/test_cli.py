@@ -52,7 +52,8 @@ def test_check_answers_each_row_in_order_and_goes_on_after_a_bad_one(photocontex
     status, out = photocontext("check", "--pairs", "pairs.csv", "--json", "--method", "cosmos")
     same, broken, blank, empty = map(json.loads, out.splitlines())
     assert "2 of 4 rows" in status
-    assert set(same) == {"out_of_context", "score", "method", "reasons", "iou", "similarity", "box1", "box2"}
+    assert set(same) >= {"out_of_context", "score", "method", "reasons", "iou", "similarity", "box1", "box2"}
+    assert (same["verdict"], same["warnings"]) == ("fair", [])
     assert (same["out_of_context"], blank["out_of_context"]) == (False, True)
     assert same["score"] < 0.5 < blank["score"]
     assert blank["box1"] == blank["box2"] == [0, 0, 50, 30]
@@ -62,7 +63,7 @@ def test_check_answers_each_row_in_order_and_goes_on_after_a_bad_one(photocontex
 
 def test_best_lets_the_photo_decide_in_either_order_and_reports_captions_as_text(photocontext, photo, tmp_path):
     ImageOps.mirror(Image.open(photo)).save(tmp_path / "mirrored.jpg")
-    captions = ["This cat was rescued from a fire in Lisbon.", "The one on the left won a beauty contest in Oslo."]
+    captions = ["This cat is fast asleep.", "The one on the left is wide awake."]
     marked_up = ['A cat <script>alert("x")</script> & {{ 7 }}'] * 2
     rows = [
         ("mirrored.jpg", *captions),
@@ -77,13 +78,23 @@ def test_best_lets_the_photo_decide_in_either_order_and_reports_captions_as_text
     assert [each["out_of_context"] for each in (fair, flagged, turned, same)] == [False, True, True, False]
     assert (flagged["method"], flagged["score"], flagged["box1"]) == ("best", turned["score"], turned["box2"])
     assert iou(np.array(flagged["box1"]), CAT) > 0.5
-    assert "They name different places: Lisbon against Oslo." in flagged["reasons"]
+    assert flagged["reasons"][0].startswith("The captions contradict each other")
+    assert fair["reasons"][0].startswith("They are about different things")
     page = BeautifulSoup((tmp_path / "report.html").read_text(encoding="utf-8"), "html.parser")
     assert [each.text[:3] for each in page.select("article h2")] == ["Out", "Out", "Not", "Not"]
     assert len(page.select(".box")) == 8
     assert not page.select("script, i, link, img:not([src^=data])")
     for text in (marked_up[0], "<i>absent", "cannot tell which of them is true", "was wrong on"):
         assert text in page.text
+
+
+def test_of_several_captions_one_stands_apart_and_german_is_not_judged(photocontext, photo):
+    captions = ["A cat in Lisbon.", "A tabby cat in Lisbon, Portugal.", "A cat in Oslo."]
+    answer = json.loads(photocontext("check", photo, *captions, "--json")[1])
+    assert (answer["stands_apart"], answer["verdict"], len(answer["pairs"])) == (3, "conflict", 3)
+    german = ["Eine Katze sitzt neben einem Mann.", "Ein Fotograf steht mit seiner Kamera auf der Wiese."]
+    answer = json.loads(photocontext("check", photo, *german, "--json")[1])
+    assert (answer["verdict"], answer["out_of_context"], len(answer["warnings"])) == ("unsure", False, 2)
 
 
 def test_check_plots_captions_that_look_like_mathematics(photocontext, photo, tmp_path):
@@ -138,7 +149,7 @@ def test_a_report_never_replaces_its_table(photocontext, photo, tmp_path):
 def test_photos_that_go_or_break_meanwhile_cost_only_their_rows(photocontext, make_photo, monkeypatch, tmp_path):
     gone, broken, late, good = (make_photo(f"{name}.jpg") for name in ("gone", "broken", "late", "good"))
 
-    def judge(features, rows):
+    def judge(features, rows, _):
         gone.unlink(missing_ok=True), broken.write_text("not a photo")
         features.detections(Blind(), rows.photo)
         late.unlink()

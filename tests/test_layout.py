@@ -59,7 +59,7 @@ def test_the_notebooks_import_only_what_the_docs_list_as_public():
 def test_the_package_and_a_study_load_no_torch():
     code = "import sys, photocontext; assert 'numpy' not in sys.modules; from photocontext import *"
     subprocess.run([sys.executable, "-c", f"{code}; Study(); assert 'torch' not in sys.modules"], check=True)
-    assert set(photocontext.__all__) == {"Study", "StudyError", "check", "ground"}
+    assert set(photocontext.__all__) == {"Study", "StudyError", "check", "ground", "caption", "score"}
 
 
 def test_an_old_name_is_the_new_thing_and_warns_with_its_place():

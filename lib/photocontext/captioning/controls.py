@@ -37,7 +37,10 @@ def first_words(train: pd.DataFrame, posts: pd.DataFrame) -> list[str]:
         return rows.paragraph.str.split().str[:count].str.join(" ")
 
     def best(rows: pd.DataFrame) -> int:
-        return max((4, 6, 8, 10, 12, 16, 20, 25), key=lambda n: word_scores(list(cut(rows, n)), list(rows.caption)).cider.mean())
+        return max(
+            (4, 6, 8, 10, 12, 16, 20, 25),
+            key=lambda n: word_scores(list(cut(rows, n)), list(rows.caption)).cider.mean(),
+        )
 
     counts = {corpus: best(rows.head(1000)) for corpus, rows in train.groupby("corpus")}
     cuts = [cut(rows, counts.get(corpus, 8)) for corpus, rows in posts.groupby("corpus")]

@@ -11,7 +11,23 @@ LONGEST, READ = 45, 300  # tokens: of a phrase, and of the paragraph
 THINGS = 10  # noun phrases of a paragraph that are set against the photo, since each costs a pass of SigLIP
 KINDS = ("noun phrase", "with what follows", "whole noun phrase", "clause", "sentence")
 ENTITIES = ({"PERSON"}, {"GPE", "LOC"}, {"FAC", "ORG", "PRODUCT", "WORK_OF_ART", "EVENT"}, {"DATE"})
-POINTING = {"this", "these", "that", "those", "such", "it", "its", "they", "their", "he", "she", "his", "her", "we", "you"}
+POINTING = {
+    "this",
+    "these",
+    "that",
+    "those",
+    "such",
+    "it",
+    "its",
+    "they",
+    "their",
+    "he",
+    "she",
+    "his",
+    "her",
+    "we",
+    "you",
+}
 ASIDES = re.compile(r"\s*(?:\[[^\]]{0,20}\]|\((?:see |Figure |Table )[^()]*\)|\([^()]*[a-z.], \d{4}[^()]*\))")
 
 
@@ -56,7 +72,9 @@ def _spans(doc: Any) -> dict[Any, str]:
         while start < end and doc[end - 1].text in {*",;:-–—(", *"." * (kind != KINDS[4])}:
             end -= 1
         text = doc[start:end].text
-        is_whole = text.count("(") == text.count(")") and text.count("“") == text.count("”") and text.count('"') % 2 == 0
+        is_whole = (
+            text.count("(") == text.count(")") and text.count("“") == text.count("”") and text.count('"') % 2 == 0
+        )
         if is_whole and 0 < end - start <= LONGEST and any(map(str.isalpha, text)):
             found[start, end] = kind
     return {doc[start:end]: kind for (start, end), kind in (found or {(0, LONGEST): KINDS[4]}).items()}

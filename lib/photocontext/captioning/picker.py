@@ -129,11 +129,15 @@ def train_picker(
     def batches(rows: np.ndarray) -> Iterator[Choices]:
         for some in np.array_split(rows, -(-len(rows) // SCHEDULE.batch_size)):
             longest = int(whole.is_phrase[some].sum(dim=1).max())
-            yield Choices(whole.cues[some, :longest], whole.is_phrase[some, :longest], whole.gains[some, :longest].float())
+            yield Choices(
+                whole.cues[some, :longest], whole.is_phrase[some, :longest], whole.gains[some, :longest].float()
+            )
 
     key = code_digest(model, train_picker, training.VERSION, list(sides[0]), list(worth), is_val, seed)
     learning = lambda rng: batches(rng.permutation(learn))  # noqa: E731
-    training.fit(model, learning, lambda: batches(np.flatnonzero(is_val)), SCHEDULE, seed, cache / "pickers" / f"{key}.pt")
+    training.fit(
+        model, learning, lambda: batches(np.flatnonzero(is_val)), SCHEDULE, seed, cache / "pickers" / f"{key}.pt"
+    )
     return model.half().float()  # as it will be stored
 
 

@@ -107,19 +107,3 @@ def groups(posts: pd.DataFrame) -> dict[str, pd.Series]:
     """Return which marked posts are in each group that A.1 counts."""
     found = {"all": pd.Series(True, posts.index)} | {variant: in_variant(posts, variant) for variant in VARIANTS}
     return found | {f"{name}, two words": in_variant(posts, name, 2) for name in VARIANTS if name.endswith("overlap")}
-
-
-def folds(posts: pd.DataFrame, count: int) -> np.ndarray:
-    """Return each post's fold. Posts that share a `photo` or a `source`, directly or through others, share a fold."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-    from sklearn.model_selection import StratifiedGroupKFold
-
-    photo, source = (pd.factorize(posts[side])[0] for side in ("photo", "source"))
-    links = coo_array((np.ones(len(posts)), (photo, len(posts) + source)), shape=(2 * len(posts),) * 2)
-    group, fold = connected_components(links, directed=False)[1][photo], np.zeros(len(posts), int)
-    if len(set(group)) < count:
-        raise StudyError(f"The posts come from {len(set(group))} separate photos or sources, and {count} are needed.")
-    for number, (_, rows) in enumerate(StratifiedGroupKFold(count).split(posts, posts.corpus, group)):
-        fold[rows] = number
-    return fold

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -52,13 +53,13 @@ class Writer:
     def _on_device(self, batch: Batch) -> Batch:
         return Batch(*send_to_device(batch, self.model.outputs.device))
 
-    def captions(self, posts: pd.DataFrame, beam: int = 1) -> list[str]:
-        """Return a caption for each post. The posts' own captions are never read."""
-        examples = self.read(posts.assign(caption=""))
+    def captions(self, posts: pd.DataFrame, beam: int = 1, temperature: float = 0) -> list[str]:
+        """Return a caption for each post: greedy, by a `beam`, or drawn at a `temperature`. Their own is never read."""
+        examples, draws = self.read(posts.assign(caption="")), np.random.default_rng(0)
         captions = np.empty(len(examples), dtype=object)
         for rows in examples.buckets(POSTS_AT_ONCE):
             given = self.model, self._on_device(examples.batch(rows)), CAPTION_TOKENS
-            tokens = greedy(*given) if beam == 1 else beam_search(*given, beam)
+            tokens = greedy(*given, temperature, draws) if beam == 1 else beam_search(*given, beam)
             captions[rows] = [self.read.vocabulary.decode(each) for each in tokens.tolist()]
         return list(captions)
 
@@ -90,17 +91,28 @@ def train(
     seed: int,
     cache: Path,
     make: Callable[..., Captioner] = Captioner,
+    start: Writer | None = None,
 ) -> Writer:
-    """Train a model of the class `make`, or load it if this very code has been trained so before."""
+    """Train a model of the class `make`, or load it if this very code has been trained so before.
+
+    One with a `start` goes on from that model's weights, and can write the task's tokens as well as its.
+    """
     layers, schedule = settings.layers, settings.schedule
-    texts = [*task.train.caption, *task.train.paragraph]
-    vocabulary = Vocabulary.learn(texts) if design.scratch else Vocabulary(pieces.tokenizer)
+    if start:
+        vocabulary = start.read.vocabulary
+    else:
+        texts = [*task.train.caption, *task.train.paragraph]
+        vocabulary = Vocabulary.learn(texts) if design.scratch else Vocabulary(pieces.tokenizer)
     read = Reader(vocabulary, images if design.image else None)
     learn, val = read(task.train), read(task.val)
     torch.manual_seed(seed)
     table = torch.randn(len(vocabulary), layers.words) if design.scratch else pieces.table(layers.words)
     outputs = vocabulary.outputs(learn.captions, settings.min_count)
+    outputs = list(dict.fromkeys([*start.model.outputs.tolist(), *outputs])) if start else outputs
     model, size = make(design, layers, table, outputs, torch.from_numpy(learn.images).float()), schedule.batch_size
+    for name, learnt in start.model.state_dict().items() if start else ():
+        if name != "slots":  # Only the last layer has grown, and its new rows come last.
+            model.state_dict()[name].view(-1)[: learnt.numel()] = learnt.flatten()
     # The frozen table counts by how it is made, since its last bits depend on the number of threads.
     code = make, [type(part) for part in model.modules()], list(model.parameters()), train, training.VERSION, VERSION
     folder = cache / "captioners" / code_digest(code, design, pieces, schedule, outputs, learn.digest, val.digest, seed)
@@ -116,14 +128,19 @@ def _allowed(scores: Tensor, step: int) -> Tensor:
 
 
 @torch.no_grad()
-def greedy(model: Captioner, batch: Batch, steps: int) -> Tensor:
-    """Return the likeliest token at each step, (post, step), with padding after a caption's end."""
+def greedy(model: Captioner, batch: Batch, steps: int, temperature: float = 0, draws: Any = None) -> Tensor:
+    """Return the likeliest token at each step, (post, step), with padding after a caption's end.
+
+    With Gumbel noise from the generator `draws`, the likeliest token is one drawn at that `temperature`.
+    """
     inputs, memory = model.eval().read(batch)
     choices, slots = model.choices(batch.paragraph)
     state, written, ended = None, [], torch.zeros_like(choices[:, :1], dtype=torch.bool)
     for step in range(steps):
         hidden, state = model.decoder(inputs, state)
-        chosen = _allowed(model.next_token(hidden, memory, slots), step).argmax(dim=-1)
+        scores = _allowed(model.next_token(hidden, memory, slots), step)
+        noise = scores.new_tensor(draws.gumbel(0, temperature, scores.shape)) if temperature else 0
+        chosen = (scores + noise).argmax(dim=-1)
         written.append(choices.gather(1, chosen) * ~ended)
         inputs, ended = model.embed(written[-1]), ended | (chosen == END_SLOT)
         if ended.all():

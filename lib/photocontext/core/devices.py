@@ -2,6 +2,7 @@
 
 import platform
 import shutil
+from typing import Any
 
 import torch
 from accelerate.utils import is_bf16_available
@@ -24,6 +25,18 @@ def mixed_precision() -> str:
 def half_on_gpu() -> torch.autocast:
     """Return the context that frozen image models run in. Their outputs are stored in half precision anyway."""
     return torch.autocast(device().type, torch.float16, enabled=device().type != "cpu")
+
+
+class QuickLinear(torch.overrides.TorchFunctionMode):
+    """Runs a frozen model's linear layers through oneDNN. MKL, torch's choice, leaves half of an AMD's AVX-512 idle."""
+
+    applies = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
+
+    def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        is_frozen = function is torch.nn.functional.linear and len(args) == 3 and not torch.is_grad_enabled()
+        if self.applies and is_frozen and args[0].is_cpu and args[0].dtype == torch.float32 and args[0].dim() > 1:
+            return torch.ops.mkldnn._linear_pointwise(*args, "none", [], "")
+        return function(*args, **kwargs or {})
 
 
 def unused_gpu() -> str:

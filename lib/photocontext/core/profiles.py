@@ -1,6 +1,6 @@
 """The three sizes of the study. A profile changes sizes and data sources, never the code path."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from photocontext.core.errors import StudyError
 
@@ -70,6 +70,14 @@ class Profile:
     def is_demo(self) -> bool:
         """Whether the data are the generated demo world."""
         return self.name == "demo"
+
+    @property
+    def real_captions(self) -> CaptioningSettings:
+        """How a pre-trained captioner is tuned on a few real captions: briefly, so that `laptop` can afford 3 seeds."""
+        usual = self.captioning
+        schedule = replace(usual.schedule, batch_size=16, max_epochs=-(-usual.schedule.max_epochs // 2), stop_after=1)
+        seeds = (0, 1, 2) if self.on_flickr else usual.seeds
+        return replace(usual, seeds=seeds, schedule=schedule, min_count=min(usual.min_count, 2))
 
     def sources(self, role: str) -> tuple[str, ...]:
         """Return the datasets that fill a role, by their names in the catalogue."""

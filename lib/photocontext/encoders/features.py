@@ -11,7 +11,7 @@ import numpy as np
 from photocontext.core.boxes import Boxes
 from photocontext.core.cache import Cache
 from photocontext.core.code import code_digest
-from photocontext.core.devices import device, half_on_gpu
+from photocontext.core.devices import QuickLinear, device, half_on_gpu
 from photocontext.core.files import file_digest, file_digests, fingerprint, in_threads
 from photocontext.core.photos import shaped_pixels, square_pixels
 from photocontext.encoders.detector import Detections
@@ -54,7 +54,8 @@ class Features:
         self.used.add(stage)
         release = compute.weights.release() if isinstance(compute, SpacyModel) else None
         settings = {"version": VERSIONS[stage], "code": code_digest(compute), "release": release}
-        return self.cache.arrays(stage, settings, items, keys, compute, shard)
+        with QuickLinear():
+            return self.cache.arrays(stage, settings, items, keys, compute, shard)
 
     def _of_photos(self, stage: str, encoder: Encoder, encode: Any, photos: Iterable[Path]) -> list[np.ndarray]:
         def compute(paths: Sequence[Path]) -> list[np.ndarray]:

@@ -37,8 +37,9 @@ def recipe(profile: Profile, encoders: Encoders, table: str = "cosmos") -> dict[
     jobs = dict.fromkeys(job for each in notebooks or NOTEBOOKS for job in each.weights)
     versions = features.VERSIONS | {"training": training.VERSION, "captioner": captioner.VERSION}
     stages = [stage for job in jobs for stage in STAGES.get(job, (job,))]
+    settings = profile.captioning if table.startswith("captioning") else profile.cosmos
     parts = {
-        "settings": asdict(profile.captioning if table.startswith("captioning") else profile.cosmos),
+        "settings": asdict(profile.real_captions if table == "captioning_real" else settings),
         "encoders": {job: _described(getattr(encoders, job), getattr(Encoders(), job), profile) for job in jobs},
         "stage_versions": {stage: versions[stage] for stage in [*stages, "training"]},
     }
