@@ -1,5 +1,6 @@
 """Captions that need no model, and posts with the wrong input. They show what a score is worth."""
 
+from collections.abc import Mapping, Sequence
 from itertools import batched
 from typing import Any
 
@@ -71,3 +72,8 @@ def shuffled(posts: pd.DataFrame, column: str) -> pd.DataFrame:
     while (own := photos[donors] == photos).any():
         donors[own] = rng.integers(len(posts), size=own.sum())
     return posts.assign(**{column: posts[column].to_numpy()[donors]})
+
+
+def as_rows(posts: pd.DataFrame, written: Mapping[str, Sequence[str]]) -> pd.DataFrame:
+    """Return a row for each variant's caption of each post."""
+    return pd.concat(posts[["id", "photo", "caption"]].assign(variant=name, written=w) for name, w in written.items())

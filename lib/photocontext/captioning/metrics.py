@@ -15,6 +15,8 @@ from pycocoevalcap.cider.cider import Cider
 from pycocoevalcap.rouge.rouge import Rouge
 from pycocoevalcap.spice import get_stanford_models as corenlp
 from pycocoevalcap.spice.spice import Spice
+from scipy.sparse.linalg import norm
+from sklearn.feature_extraction.text import CountVectorizer
 from tokenizers import Tokenizer
 
 from photocontext.captioning.splits import english
@@ -84,6 +86,22 @@ def score(
 def word_scores(captions: Sequence[str], references: Sequence[str]) -> pd.DataFrame:
     """Return the scores of `score` that need no word vectors."""
     return _coco_scores([plain(each) for each in captions], [plain(each) for each in references])
+
+
+def cider_of_each(candidates: Sequence[Sequence[str]], references: Sequence[str]) -> list[np.ndarray]:
+    """Return the CIDEr of several candidates for each reference, with rarities from the references, each once."""
+    counts = list(map(len, candidates))
+    said, meant = [plain(text) for each in candidates for text in each], list(map(plain, references))
+    owner, total = np.repeat(range(len(counts)), counts), np.zeros(len(said))
+    for size in range(1, 5):
+        runs = CountVectorizer(ngram_range=(size, size), token_pattern=r"\S+").fit([*said, *meant, "a b c d"])
+        theirs = runs.transform(meant)
+        rarity = np.log(len(meant) / np.asarray((theirs > 0).sum(axis=0)).clip(1))
+        ours, theirs = (each.multiply(rarity).tocsr() for each in (runs.transform(said), theirs[owner]))
+        shared = np.asarray(ours.minimum(theirs).multiply(theirs).sum(axis=1)).ravel()
+        total += shared / (norm(ours, axis=1) * norm(theirs, axis=1)).clip(1e-9)
+    longer = np.array([text.count(" ") for text in said]) - np.array([text.count(" ") for text in meant])[owner]
+    return np.split(2.5 * total * np.exp(-(longer**2) / 72), np.cumsum(counts)[:-1])
 
 
 def score_as_authors(captions: Sequence[str], references: Sequence[str], tokenizer: Tokenizer) -> pd.DataFrame:

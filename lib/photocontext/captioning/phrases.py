@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 LONGEST, READ = 45, 300  # tokens: of a phrase, and of the paragraph
-THINGS = 10  # noun phrases of a paragraph that are set against the photo, since each costs a pass of SigLIP
+THINGS = 14  # noun phrases of a paragraph that are set against the photo, since each costs a pass of SigLIP
 KINDS = ("noun phrase", "with what follows", "whole noun phrase", "clause", "sentence")
+PARTS = ("PROPN", "NOUN", "ADJ", "VERB", "NUM", "ADV", "ADP", "DET", "AUX", "PRON")
 ENTITIES = ({"PERSON"}, {"GPE", "LOC"}, {"FAC", "ORG", "PRODUCT", "WORK_OF_ART", "EVENT"}, {"DATE"})
 POINTING = {
     "this",
@@ -32,16 +33,16 @@ ASIDES = re.compile(r"\s*(?:\[[^\]]{0,20}\]|\((?:see |Figure |Table )[^()]*\)|\(
 
 
 class Phrases(NamedTuple):
-    """A paragraph's candidates with their `cues`, (phrase, cue), and the `things` that it names.
-
-    `holds` says which things each phrase holds, and `beside` which are in its sentence, both (phrase, thing).
-    """
+    """A paragraph's candidates and its tokens, with cues for each, and the `things` that it names."""
 
     texts: list[str]
-    cues: np.ndarray
+    cues: np.ndarray  # (phrase, cue)
+    holds: np.ndarray  # (phrase, token): each of a phrase's words, once
+    words: list[str]  # each token in lower case, or "" for punctuation
+    word_cues: np.ndarray  # (token, cue)
+    is_content: np.ndarray  # (token,)
+    sentence: np.ndarray  # (token,)
     things: list[str]
-    holds: np.ndarray
-    beside: np.ndarray
 
 
 def readable(paragraph: str) -> str:
@@ -80,42 +81,54 @@ def _spans(doc: Any) -> dict[Any, str]:
     return {doc[start:end]: kind for (start, end), kind in (found or {(0, LONGEST): KINDS[4]}).items()}
 
 
+def _things(doc: Any, again: np.ndarray) -> list[str]:
+    """Return the noun phrases likeliest to be pictured: names, subjects, and what comes early or often."""
+
+    def salience(span: Any) -> float:
+        is_subject, is_date = span.root.dep_.startswith("nsubj"), span.root.ent_type_ in {"DATE", "CARDINAL"}
+        is_name = any(token.pos_ == "PROPN" for token in span)
+        return float(is_name + again[span.start : span.end].max() + is_subject / 2 - 3 * is_date - span.start / len(doc))
+
+    things: dict[str, str] = {}
+    for chunk in sorted((each for each in doc.noun_chunks if each.root.pos_ != "PRON"), key=salience, reverse=True):
+        things.setdefault(chunk.root.lower_, chunk.text.lower())
+    return list(things.values())[:THINGS] or [doc[:LONGEST].text.lower()]
+
+
 def read_phrases(doc: Any) -> Phrases:
     """Return the phrases of a parsed paragraph. There is at least one."""
     spans, starts = _spans(doc), [sentence.start for sentence in doc.sents]
-    is_content = np.array([token.is_alpha and not token.is_stop for token in doc])
-    counts = Counter(token.lower_[:6] for token in doc)
-    again = is_content * np.log([counts[token.lower_[:6]] for token in doc])  # What a paragraph repeats is its topic.
-    is_name = np.array([token.pos_ == "PROPN" for token in doc])
-    tags = Counter(token.tag_ for token in doc)
-    style = [np.log(len(doc)), is_name.mean(), *(tags[tag] / len(doc) for tag in ("VBD", "VBP", "NNS", "CD", "MD"))]
+    words = [token.lower_ * (not token.is_punct and not token.is_space) for token in doc]
+    is_content = np.array([bool(word) and not token.is_stop for word, token in zip(words, doc, strict=True)])
+    sentence, stems = np.searchsorted(starts, range(len(doc)), "right") - 1, Counter(each.lower_[:6] for each in doc)
+    # What a paragraph repeats is its topic.
+    again = is_content * np.array([token.is_alpha * np.log(stems[token.lower_[:6]]) for token in doc])
+    is_name, tags = np.array([token.pos_ == "PROPN" for token in doc]), Counter(token.tag_ for token in doc)
+    style = [np.log(len(doc) / 100), is_name.mean(), *(tags[t] / len(doc) for t in ("VBD", "VBP", "NNS", "CD", "MD"))]
 
-    def cues(span: Any, kind: str) -> list[float]:
-        own, number = slice(span.start, span.end), starts.index(span[0].sent.start)
-        words = {token.lower_[:6]: weight for token, weight in zip(span, again[own], strict=True)}
-        size = [np.log(len(span)), np.log(len(span)) ** 2, is_content[own].mean(), len(span.text) / len(span)]
-        place = [number == 0, number == len(starts) - 1, number / len(starts), span.start in starts, span.start == 0]
-        topic = [again[own].mean(), again[own].max(), sum(words.values()) / len(span) ** 0.5, again[span.root.i]]
+    def of_word(token: Any) -> list[float]:
+        first, often = words.index(words[token.i]), np.log(words.count(words[token.i]))
+        place = [np.log1p(first), sentence[first] == 0, sentence[token.i] == sentence[-1]]
+        if_content = is_content[token.i] * np.array([1, often, again[token.i], *place, is_name.mean()])
+        kind = [*(token.pos_ == each for each in PARTS), *(token.ent_type_ in labels for labels in ENTITIES)]
+        role = [each.dep_.startswith("nsubj") for each in (token, token.head)]
+        return [often, *if_content, *kind, *role, token.dep_ == "compound", token.dep_ == "pobj", *style]
+
+    def of_phrase(span: Any, kind: str) -> list[float]:
+        own, number, length = slice(span.start, span.end), sentence[span.start], np.log(len(span) / 8)
+        # An encyclopedia's captions are short and a textbook's long, and the paragraph's style tells which this is.
+        size = [length**2, *(length * np.array([1, *style])), is_content[own].mean(), len(span.text) / len(span)]
+        place = [number == 0, number == sentence[-1], number / len(starts), span.start in starts, span.start == 0]
+        topic = [again[own].mean(), again[own].max(), again[span.root.i]]
         names = [is_name[own].mean(), is_name[span.root.i], np.log1p(is_name[own].sum())]
         names += [any(token.ent_type_ in labels for token in span) for labels in ENTITIES]
         role = [span.root.dep_ in deps for deps in ({"nsubj", "nsubjpass"}, {"pobj"}, {"dobj", "attr"}, {"appos"})]
         leans = [span[0].lower_ in POINTING, any(token.lower_ in POINTING for token in span), span[0].lower_ == "the"]
-        return [*size, *place, *topic, *names, *role, *leans, *(kind == each for each in KINDS), *style]
+        return [*size, *place, *topic, *names, *role, *leans, *(kind == each for each in KINDS)]
 
-    def salience(span: Any) -> float:
-        own = slice(span.start, span.end)
-        is_subject, is_date = span.root.dep_.startswith("nsubj"), span.root.ent_type_ in {"DATE", "CARDINAL"}
-        return float(is_name[own].any() + again[own].max() + is_subject / 2 - 3 * is_date - span.start / len(doc))
-
-    chunks = sorted((chunk for chunk in doc.noun_chunks if chunk.root.pos_ != "PRON"), key=salience, reverse=True)
-    things: dict[str, list[Any]] = {}
-    for chunk in chunks or list(spans)[:1]:
-        things.setdefault(chunk.root.lower_, []).append(chunk)
-    kept = list(things.values())[:THINGS]
-    holds, beside = (
-        np.array([[any(at.start <= each.root.i < at.end for each in own) for own in kept] for at in stretches])
-        for stretches in (spans, [span[0].sent for span in spans])
-    )
-    texts = [span.text[0].upper() + span.text[1:] for span in spans]
-    values = np.array([cues(*each) for each in spans.items()], np.float32)
-    return Phrases(texts, values, [own[0].text.lower() for own in kept], holds, beside)
+    holds = np.zeros((len(spans), len(doc)), bool)
+    for row, span in enumerate(spans):
+        holds[row, list({words[token.i]: token.i for token in span if words[token.i]}.values())] = True
+    texts, cues = [span.text[0].upper() + span.text[1:] for span in spans], [of_phrase(*each) for each in spans.items()]
+    word_cues = np.array(list(map(of_word, doc)), np.float32)
+    return Phrases(texts, np.array(cues, np.float32), holds, words, word_cues, is_content, sentence, _things(doc, again))

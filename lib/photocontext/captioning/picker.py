@@ -3,146 +3,141 @@
 It copies, so it cannot invent a name or a number. Nor can it say anything that the paragraph does not.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
-import torch
-from accelerate.utils import send_to_device
-from sklearn.feature_extraction.text import TfidfVectorizer
-from torch import Tensor, nn
-from torch.nn.utils.rnn import pad_sequence
+from scipy.optimize import minimize
+from scipy.special import expit
 
-from photocontext.captioning.metrics import plain
-from photocontext.captioning.phrases import Phrases, read_phrases, readable
-from photocontext.core import training
-from photocontext.core.boxes import WHOLE_IMAGE
-from photocontext.core.code import code_digest
-from photocontext.core.profiles import Schedule
-from photocontext.encoders.features import Features
-from photocontext.encoders.standard import Encoders
+from photocontext.captioning import controls, metrics
+from photocontext.captioning.offers import Offer
+from photocontext.captioning.splits import Task
+from photocontext.core.files import stored_json, write_file
 
-PHOTO_CUES = 5  # They come last.
-SCHEDULE = Schedule(3e-3, batch_size=32, decay=0.5, decay_after=3, stop_after=6, max_epochs=30)
+FORMAT_VERSION = 1
+PICKER = "phrase picker"
+WORD_PENALTY, PHRASE_PENALTY = 10.0, 8.0  # Against a sum of losses, so that a few posts move the weights little.
 
-
-class Choices(NamedTuple):
-    """Some posts' phrases, padded."""
-
-    cues: Tensor  # (post, phrase, cue)
-    is_phrase: Tensor  # (post, phrase)
-    gains: Tensor  # (post, phrase): how like the true caption each is
-
-
-class Picker(nn.Module):
-    """A small network that scores each phrase from its cues. Without `photo`, it never reads the photo's."""
-
-    needs_whole_batch = True
-    mean: Tensor
-    spread: Tensor
-
-    def __init__(self, cues: int, photo: bool = True, width: int = 64) -> None:
-        super().__init__()
-        self.settings, self.read = {"cues": cues, "photo": photo, "width": width}, cues - PHOTO_CUES * (not photo)
-        self.register_buffer("mean", torch.zeros(self.read))
-        self.register_buffer("spread", torch.ones(self.read))
-        self.direct = nn.Linear(self.read, 1)
-        self.hidden = nn.Sequential(nn.Linear(self.read, width), nn.ReLU(), nn.Dropout(0.3), nn.Linear(width, 1))
-
-    def scores(self, cues: Tensor) -> Tensor:
-        """Return each phrase's score."""
-        standard = ((cues[..., : self.read] - self.mean) / self.spread).clamp(-5, 5)
-        return (self.direct(standard) + self.hidden(standard)).squeeze(-1)
-
-    def forward(self, batch: Choices) -> Tensor:
-        """Return each post's loss: the cross-entropy of choosing its phrases, each weighed by its gain."""
-        chances = self.scores(batch.cues).masked_fill(~batch.is_phrase, -1e4).log_softmax(dim=1)
-        return -(batch.gains * chances).sum(dim=1) / (batch.gains.sum(dim=1) + 1e-6).sqrt()
-
-
-class Offer(NamedTuple):
-    """One post's phrases and all their cues."""
-
-    texts: list[str]
-    cues: np.ndarray
+type Loss = Callable[[np.ndarray], tuple[float, np.ndarray]]  # from each row's score to a loss and its slopes
 
 
 @dataclass(frozen=True)
-class PickerInputs:
-    """Turns posts, with their `image` and `paragraph`, into offers."""
+class Weights:
+    """A linear score of cues that have been standardised."""
 
-    features: Features
-    encoders: Encoders
+    mean: Sequence[float]
+    spread: Sequence[float]
+    weights: Sequence[float]  # The last is the constant.
 
-    def phrases(self, paragraphs: Sequence[str]) -> list[Phrases]:
-        """Return each paragraph's phrases."""
-        return list(map(read_phrases, self.encoders.topics.parse(list(map(readable, paragraphs)))))
+    def _standard(self, cues: np.ndarray) -> np.ndarray:
+        return np.column_stack([((cues - self.mean) / self.spread).clip(-8, 8), np.ones(len(cues))])
 
-    def offers(self, read: Sequence[Phrases], photos: Sequence[Path]) -> list[Offer]:
-        """Add to each phrase's cues how well the things in it, and in its sentence, fit the photo."""
-        joint = self.encoders.box_joint
-        seen = self.features.looks(joint, list(photos), [WHOLE_IMAGE] * len(photos))
-        things = iter(self.features.joint_texts(joint, [thing for each in read for thing in each.things]))
-        offers = []
-        for each, look in zip(read, seen, strict=True):
-            vectors = np.concatenate([next(things) for _ in each.things], dtype=np.float32)
-            fit = 20 * vectors @ look[0, : vectors.shape[1]]
-            lead, count = fit - fit.mean(), each.holds.sum(axis=1)
-            best, nearby = (np.where(held, lead, lead.min()).max(axis=1) for held in (each.holds, each.beside))
-            cues = [best, nearby, each.holds @ lead / count.clip(1), each.holds[:, fit.argmax()], best + fit.mean()]
-            offers.append(Offer(each.texts, np.column_stack([each.cues, count > 0, *cues]).astype(np.float32)))
-        return offers
+    def __call__(self, cues: np.ndarray) -> np.ndarray:
+        """Return each row's score."""
+        return np.asarray(self._standard(cues) @ self.weights)
 
-    def __call__(self, posts: pd.DataFrame) -> list[Offer]:
-        """Return each post's offer."""
-        return self.offers(self.phrases(list(posts.paragraph)), list(posts.image))
+    @classmethod
+    def fit(cls, cues: np.ndarray, loss: Loss, penalty: Any, start: "Weights | None") -> "Weights":
+        """Minimise a loss, with a penalty on straying from `start`, or from zero. It is convex, so needs no seed."""
+        start = start or cls(cues.mean(0).tolist(), cues.std(0).clip(0.01).tolist(), [0.0] * (cues.shape[1] + 1))
+        standard = start._standard(cues)
+
+        def total(weights: np.ndarray) -> tuple[float, np.ndarray]:
+            (value, slopes), moved = loss(standard @ weights), weights - start.weights
+            return value + moved @ (penalty * moved), slopes @ standard + 2 * penalty * moved
+
+        return replace(start, weights=minimize(total, start.weights, jac=True, method="L-BFGS-B").x.round(5).tolist())
 
 
-def gains(offers: Sequence[Offer], captions: Sequence[str]) -> list[np.ndarray]:
-    """Return how like its caption each phrase is, much as CIDEr has it: rare words and pairs, at about its length."""
-    meant, said = list(map(plain, captions)), [list(map(plain, each.texts)) for each in offers]
-    everything = [*meant, *(max(texts, key=len) for texts in said)]
-    rows = np.repeat(np.arange(len(said)), list(map(len, said)))
-    texts, likeness = [text for each in said for text in each], np.zeros(len(rows))
-    for size in (1, 2):
-        words = TfidfVectorizer(ngram_range=(size, size), token_pattern=r"\S+", binary=True)
-        words.fit([*everything, *texts, "any words"])
-        likeness += np.asarray(words.transform(texts).multiply(words.transform(meant)[rows]).sum(axis=1)).ravel() / 2
-    longer = np.array([text.count(" ") for text in texts]) - np.array([text.count(" ") for text in meant])[rows]
-    return np.split((likeness * np.exp(-(longer**2) / 72)) ** 2, np.cumsum(list(map(len, said)))[:-1])
+def _word_cues(offer: Offer, photo: bool) -> np.ndarray:
+    seen = offer.photo_cues()[:, : None if photo else 1]  # The first says only that the word names a thing.
+    return np.column_stack([offer.phrases.word_cues, offer.rarity, offer.rarity**2, offer.topic, seen])
 
 
-def train_picker(
-    offers: Sequence[Offer], worth: Sequence[np.ndarray], is_val: np.ndarray, photo: bool, seed: int, cache: Path
-) -> Picker:
-    """Train a picker on phrases and their `gains`, or load it if this very code has been trained so before."""
-    torch.manual_seed(seed)
-    model, learn = Picker(offers[0].cues.shape[1], photo), np.flatnonzero(~is_val)
-    seen = torch.from_numpy(np.concatenate([offers[row].cues for row in learn]))[:, : model.read]
-    model.mean, model.spread = seen.mean(dim=0), seen.std(dim=0).clamp(min=0.01)
-    sides = [each.cues for each in offers], [np.ones(len(each), bool) for each in worth], worth
-    whole = Choices(*(pad_sequence([torch.from_numpy(each) for each in side], batch_first=True) for side in sides))
-
-    def batches(rows: np.ndarray) -> Iterator[Choices]:
-        for some in np.array_split(rows, -(-len(rows) // SCHEDULE.batch_size)):
-            longest = int(whole.is_phrase[some].sum(dim=1).max())
-            yield Choices(
-                whole.cues[some, :longest], whole.is_phrase[some, :longest], whole.gains[some, :longest].float()
-            )
-
-    key = code_digest(model, train_picker, training.VERSION, list(sides[0]), list(worth), is_val, seed)
-    learning = lambda rng: batches(rng.permutation(learn))  # noqa: E731
-    training.fit(
-        model, learning, lambda: batches(np.flatnonzero(is_val)), SCHEDULE, seed, cache / "pickers" / f"{key}.pt"
-    )
-    return model.half().float()  # as it will be stored
+def _phrase_cues(offer: Offer, chances: np.ndarray) -> np.ndarray:
+    """Add to each phrase's cues its expected likeness to the caption, with rare words weighed up as CIDEr has them."""
+    read, content = offer.phrases, offer.phrases.holds & offer.phrases.is_content
+    weight = np.where(read.is_content, offer.rarity.clip(4), offer.rarity.clip(1.5, 4) / 2) ** 2
+    alike = [read.holds @ (chances**power * weight) / np.sqrt(read.holds @ weight + 1e-6) + 1e-3 for power in (1, 2)]
+    likeliest, mean = (content * chances).max(axis=1) + 0.01, (content @ chances + 0.05) / (content.sum(axis=1) + 1)
+    return np.column_stack([*np.log([*alike, likeliest, mean]), read.cues])
 
 
-@torch.no_grad()
-def pick(model: Picker, offers: Sequence[Offer]) -> list[str]:
-    """Return each post's best phrase."""
-    cues = (send_to_device(torch.from_numpy(each.cues), model.mean.device) for each in offers)
-    return [each.texts[int(model.eval().scores(own).argmax())] for each, own in zip(offers, cues, strict=True)]
+@dataclass(frozen=True)
+class Picker:
+    """Two regressions: the chance that each word is in the caption, and from those which phrase to take."""
+
+    words: Weights
+    phrases: Weights
+    photo: bool = True
+
+    @classmethod
+    def learn(
+        cls, offers: Sequence[Offer], captions: Sequence[str], photo: bool = True, start: "Picker | None" = None
+    ) -> "Picker":
+        """Fit a picker to some posts and their true captions. Without `photo`, it never reads the photo."""
+        cues, meant = [_word_cues(each, photo) for each in offers], [metrics.plain(each).split() for each in captions]
+        tokens = [(word, word in own) for each, own in zip(offers, meant, strict=True) for word in each.phrases.words]
+        is_word, in_caption = np.array(tokens, object).astype(bool).T
+
+        def word_loss(scores: np.ndarray) -> tuple[float, np.ndarray]:
+            return (np.logaddexp(0, scores) - in_caption * scores) @ is_word, (expit(scores) - in_caption) * is_word
+
+        words = Weights.fit(np.concatenate(cues), word_loss, WORD_PENALTY, start and start.words)
+        worth = metrics.cider_of_each([each.phrases.texts for each in offers], list(captions))
+        owner, gain = np.repeat(range(len(worth)), list(map(len, worth))), np.concatenate(worth) / 10
+
+        def phrase_loss(scores: np.ndarray) -> tuple[float, np.ndarray]:
+            """The cross-entropy of choosing each of a post's phrases, weighed by its gain."""
+            chances = np.exp(scores) / np.bincount(owner, np.exp(scores))[owner]
+            return -gain @ np.log(chances), np.bincount(owner, gain)[owner] * chances - gain
+
+        both = np.concatenate([_phrase_cues(each, expit(words(own))) for each, own in zip(offers, cues, strict=True)])
+        penalty = PHRASE_PENALTY * np.where(np.arange(both.shape[1] + 1) < 4, 0.05, 1)  # Trust the words' chances most.
+        return cls(words, Weights.fit(both, phrase_loss, penalty, start and start.phrases), photo)
+
+    def chances(self, offer: Offer) -> np.ndarray:
+        """Return the chance that each token is in the caption."""
+        return np.asarray(expit(self.words(_word_cues(offer, self.photo))))
+
+    def ranked(self, offer: Offer) -> pd.Series:
+        """Return each phrase's score, best first."""
+        scores = pd.Series(self.phrases(_phrase_cues(offer, self.chances(offer))), offer.phrases.texts)
+        return scores.sort_values(ascending=False, kind="stable")
+
+    def captions(self, offers: Sequence[Offer]) -> list[str]:
+        """Return each post's best phrase."""
+        return [self.ranked(each).index[0] for each in offers]
+
+    def save(self, path: Path, **about: Any) -> None:
+        """Write the picker as JSON."""
+        write_file(path, json.dumps({"format_version": FORMAT_VERSION, **asdict(self), **about}) + "\n")
+
+    @classmethod
+    def load(cls, path: Path) -> "Picker":
+        """Read a picker."""
+        with stored_json(path, FORMAT_VERSION, "is not a stored captioner ({}). Restore it, or train it again.") as stored:
+            return cls(Weights(**stored["words"]), Weights(**stored["phrases"]), stored["photo"])
+
+
+def cross_validated(tasks: Sequence[Task], start: Picker | None = None) -> pd.DataFrame:
+    """Return the picker's captions of each task's test posts, and its controls'. Every post has an `offer`."""
+    parts = []
+    for task in tasks:
+        known, posts = pd.concat([task.train, task.val]), task.test
+        picker, others = Picker.learn(known.offer, known.caption, start=start), controls.shuffled(posts, "offer").offer
+        sides = list(zip(posts.offer, others, strict=True))
+        written = {
+            PICKER: picker.captions(posts.offer),
+            f"{PICKER}, shuffled photos": picker.captions([own._replace(photo=other.photo) for own, other in sides]),
+            f"{PICKER}, shuffled paragraphs": picker.captions([other._replace(photo=own.photo) for own, other in sides]),
+        }
+        if not start:
+            written[f"text-only {PICKER}"] = Picker.learn(known.offer, known.caption, False).captions(posts.offer)
+        parts.append(controls.as_rows(posts, written))
+    return pd.concat(parts)

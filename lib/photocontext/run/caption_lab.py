@@ -1,6 +1,6 @@
 """The steps that the captioning notebooks repeat for each task and model: read, train, write, score."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from photocontext.captioning import controls, metrics, splits, writer
+from photocontext.captioning.controls import as_rows as as_rows
 from photocontext.captioning.model import CONTEXTUAL, GRID, TEXT_GRID, TEXT_ONLY, Captioner, Design
 from photocontext.captioning.splits import Task
 from photocontext.captioning.stand_in import stand_in_task
@@ -119,11 +120,6 @@ class CaptionLab:
 def _scored(captions: pd.DataFrame, score: Callable[[list[str], list[str]], pd.DataFrame]) -> pd.DataFrame:
     runs = [rows.reset_index(drop=True) for _, rows in captions.groupby(["variant", "seed"], sort=False, dropna=False)]
     return pd.concat([rows.join(score(list(rows.written), list(rows.caption))) for rows in runs], ignore_index=True)
-
-
-def as_rows(posts: pd.DataFrame, written: Mapping[str, Sequence[str]]) -> pd.DataFrame:
-    """Return a row for each variant's caption of each post."""
-    return pd.concat(posts[["id", "photo", "caption"]].assign(variant=name, written=w) for name, w in written.items())
 
 
 def own_post(photo: str | Path, paragraph: str) -> pd.DataFrame:
