@@ -4,6 +4,6 @@ import lazy_loader
 
 _FACE = {
     "model": ["CONTEXTUAL", "IMAGE_ONLY", "POINTER", "SCRATCH", "TEXT_ONLY", "Attention", "Captioner"],
-    "phrases": ["read_phrases"],
+    "picker": ["Picker"],
 }
 __getattr__, __dir__, __all__ = lazy_loader.attach(__name__, ["metrics", "splits"], _FACE)

@@ -52,7 +52,9 @@ def _rarity(words: Sequence[str]) -> np.ndarray:
     return np.where([word[:1].isdigit() for word in words], 8, ranks.clip(max=11))
 
 
-def make_offers(features: Features, encoders: Encoders, photos: Sequence[Path], paragraphs: Sequence[str]) -> list[Offer]:
+def make_offers(
+    features: Features, encoders: Encoders, photos: Sequence[Path], paragraphs: Sequence[str]
+) -> list[Offer]:
     """Return each post's offer."""
     texts, joint = list(map(readable, paragraphs)), encoders.box_joint
     read = list(map(read_phrases, encoders.topics.parse(texts)))

@@ -72,6 +72,8 @@ def _spans(doc: Any) -> dict[Any, str]:
     for start, end, kind in _stretches(doc):
         while start < end and doc[end - 1].text in {*",;:-–—(", *"." * (kind != KINDS[4])}:
             end -= 1
+        while start < end and (doc[start].is_space or doc[start].text in {*".,;:-–—)"}):
+            start += 1
         text = doc[start:end].text
         is_whole = (
             text.count("(") == text.count(")") and text.count("“") == text.count("”") and text.count('"') % 2 == 0
@@ -87,7 +89,9 @@ def _things(doc: Any, again: np.ndarray) -> list[str]:
     def salience(span: Any) -> float:
         is_subject, is_date = span.root.dep_.startswith("nsubj"), span.root.ent_type_ in {"DATE", "CARDINAL"}
         is_name = any(token.pos_ == "PROPN" for token in span)
-        return float(is_name + again[span.start : span.end].max() + is_subject / 2 - 3 * is_date - span.start / len(doc))
+        return float(
+            is_name + again[span.start : span.end].max() + is_subject / 2 - 3 * is_date - span.start / len(doc)
+        )
 
     things: dict[str, str] = {}
     for chunk in sorted((each for each in doc.noun_chunks if each.root.pos_ != "PRON"), key=salience, reverse=True):
@@ -131,4 +135,6 @@ def read_phrases(doc: Any) -> Phrases:
         holds[row, list({words[token.i]: token.i for token in span if words[token.i]}.values())] = True
     texts, cues = [span.text[0].upper() + span.text[1:] for span in spans], [of_phrase(*each) for each in spans.items()]
     word_cues = np.array(list(map(of_word, doc)), np.float32)
-    return Phrases(texts, np.array(cues, np.float32), holds, words, word_cues, is_content, sentence, _things(doc, again))
+    return Phrases(
+        texts, np.array(cues, np.float32), holds, words, word_cues, is_content, sentence, _things(doc, again)
+    )

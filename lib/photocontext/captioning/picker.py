@@ -20,6 +20,7 @@ from photocontext.captioning.splits import Task
 from photocontext.core.files import stored_json, write_file
 
 FORMAT_VERSION = 1
+VERSION = 1  # Raise it when a change to the picker, its phrases or its cues changes a caption.
 PICKER = "phrase picker"
 WORD_PENALTY, PHRASE_PENALTY = 10.0, 8.0  # Against a sum of losses, so that a few posts move the weights little.
 
@@ -121,7 +122,9 @@ class Picker:
     @classmethod
     def load(cls, path: Path) -> "Picker":
         """Read a picker."""
-        with stored_json(path, FORMAT_VERSION, "is not a stored captioner ({}). Restore it, or train it again.") as stored:
+        with stored_json(
+            path, FORMAT_VERSION, "is not a stored captioner ({}). Restore it, or train it again."
+        ) as stored:
             return cls(Weights(**stored["words"]), Weights(**stored["phrases"]), stored["photo"])
 
 
@@ -135,7 +138,9 @@ def cross_validated(tasks: Sequence[Task], start: Picker | None = None) -> pd.Da
         written = {
             PICKER: picker.captions(posts.offer),
             f"{PICKER}, shuffled photos": picker.captions([own._replace(photo=other.photo) for own, other in sides]),
-            f"{PICKER}, shuffled paragraphs": picker.captions([other._replace(photo=own.photo) for own, other in sides]),
+            f"{PICKER}, shuffled paragraphs": picker.captions(
+                [other._replace(photo=own.photo) for own, other in sides]
+            ),
         }
         if not start:
             written[f"text-only {PICKER}"] = Picker.learn(known.offer, known.caption, False).captions(posts.offer)

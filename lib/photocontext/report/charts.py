@@ -18,6 +18,7 @@ from photocontext.report.style import family, finish, metric_name
 
 PAPER = {"marker": "D", "color": "black", "markerfacecolor": "none", "markersize": 5, "label": "paper, as printed"}
 OWN_CONTROLS = {"shuffled phrases": "+", "phrases swapped": "+", "photo swapped": "x"}
+OWN_CONTROLS |= {"shuffled paragraphs": "+", "shuffled photos": "x"}
 
 
 def _variants(table: Table, metrics: Sequence[str]) -> pd.DataFrame:
@@ -137,6 +138,15 @@ def _reddit_captions(table: Table, **options: Any) -> Figure:
     return draw(table, **options)
 
 
+def _real_captions(table: Table, **options: Any) -> Figure:
+    """Draw CIDEr on the pool and each corpus, then the pool's other scores. The paper's variants stay in the table."""
+    rows = table.rows[~table.rows.dataset.str.contains("NE") & (table.rows.variant != "references")]
+    rows = rows[(rows.metric == "cider") | (rows.dataset == rows.dataset.iloc[0])]
+    metrics = ["cider", "semsim", "unsupported", "distinct_captions"]
+    draw = partial(dot_chart, title="Captions that people wrote", metrics=metrics, baseline="first words", columns=3)
+    return draw(replace(table, rows=rows), folded=True, **options)
+
+
 _grounding = partial(dot_chart, metrics=["accuracy", "mean_iou", "match_accuracy"], baseline="largest box (predicted)")
 _detection = partial(dot_chart, metrics=["accuracy", "precision", "recall"], baseline="text alone, stored score")
 _ablation = partial(dot_chart, metrics=["match_accuracy", "context_accuracy", "same_box"], baseline="text alone")
@@ -176,6 +186,13 @@ CHARTS: dict[str, Callable[..., Figure]] = {
     "captioning_table5": partial(dot_chart, title="Table 5: validation loss", metrics=["val_loss"]),
     "captioning_table1": _reddit_captions,
     "captioning_flickr": overlap_curves,
+    "captioning_real": _real_captions,
+    "captioning_collapse": partial(
+        dot_chart,
+        title="Why the text-only model says so little",
+        metrics=["distinct_words", "val_loss", "cider"],
+        folded=True,
+    ),
     "captioning_effects": partial(dot_chart, title="Fig. 4: each factor's effect on the rating", metrics=["effect"]),
 }
 

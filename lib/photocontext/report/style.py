@@ -14,7 +14,7 @@ from photocontext.core.results import Table
 # A variant takes the colour of the first pattern that it matches.
 FAMILIES = {
     "control": (
-        r"shuffled|swapped|^(random|largest|best available) box|^whole image|^(constant|first s|nearest|ref)",
+        r"shuffled|swapped|^(random|largest|best available) box|^whole image|^(constant|first [sw]|nearest|ref)",
         GREY,
     ),
     "trained on the labels": (r"^learnt:", PURPLE),
@@ -25,6 +25,7 @@ FAMILIES = {
     "model without boxes": (r"^(EANN|EmbraceNet|att-RNN|full image|self-attention)", PURPLE),
     "authors' checkpoint": (r"reference IoUs", VERMILION),
     "pointer-generator": (r"pointer-generator", GREEN),
+    "phrase picker": (r"phrase picker", VERMILION),
     "image-only": (r"^image-only", PURPLE),
     "text-only": (r"^text-only", ORANGE),
     "contextual from scratch": (r"from scratch", SKY),
@@ -42,6 +43,7 @@ METRIC_NAMES = {
     "rouge_l": "ROUGE-L",
     "cider": "CIDEr",
     "semsim": "SemSim",
+    "unsupported": "has a name or number\nnot in its paragraph",
     "val_loss": "validation loss",
 }
 

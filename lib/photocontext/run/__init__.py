@@ -7,6 +7,7 @@ _FACE = {
     "caption_lab": ["CaptionLab", "diversity_rows", "own_post", "post_statistics"],
     "cosmos_lab": ["CosmosLab", "heads_of", "phrase_controls", "phrase_test"],
     "our_answers": ["answer_detection", "answer_phrases"],
+    "real_captions": ["RealCaptions"],
     "provenance": ["recipe"],
 }
 __getattr__, __dir__, __all__ = lazy_loader.attach(__name__, submod_attrs=_FACE)

@@ -122,6 +122,16 @@ NOTEBOOKS = (
         weights=(*CAPTIONER, "words"),
         experiments=(("posts", "captioning_table1"), ("descriptions", "captioning_flickr")),
     ),
+    Notebook(
+        "10b_real_captions",
+        ("captioning_real",),
+        ("picker.json",),
+        requires=("triples", "descriptions"),
+        uses=("posts",),
+        weights=(*CAPTIONER, "words", "box_joint", "topics", "sentences"),
+        answers=("captioning",),
+    ),
+    Notebook("10c_why_it_collapses", ("captioning_collapse",), requires=("posts",), weights=(*CAPTIONER, "words")),
     Notebook("11_rating_study", weights=CAPTIONER, requires=("rated",)),
     Notebook("12_your_own_corpus"),
     Notebook(

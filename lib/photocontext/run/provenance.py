@@ -10,6 +10,7 @@ from typing import Any
 
 from photocontext import __version__
 from photocontext.captioning import model as captioner
+from photocontext.captioning import picker
 from photocontext.core import training
 from photocontext.core.code import code_digest
 from photocontext.core.devices import device
@@ -35,8 +36,13 @@ def recipe(profile: Profile, encoders: Encoders, table: str = "cosmos") -> dict[
     """Return the settings, encoders and stage versions that a table depends on, by default those of the matcher."""
     notebooks = [each for each in NOTEBOOKS if table in each.tables or (table, each.name) == ("cosmos", MATCHING)]
     jobs = dict.fromkeys(job for each in notebooks or NOTEBOOKS for job in each.weights)
-    versions = features.VERSIONS | {"training": training.VERSION, "captioner": captioner.VERSION}
+    versions = features.VERSIONS | {
+        "training": training.VERSION,
+        "captioner": captioner.VERSION,
+        "picker": picker.VERSION,
+    }
     stages = [stage for job in jobs for stage in STAGES.get(job, (job,))]
+    stages += ["picker"] * (table == "captioning_real")
     settings = profile.captioning if table.startswith("captioning") else profile.cosmos
     parts = {
         "settings": asdict(profile.real_captions if table == "captioning_real" else settings),

@@ -6,11 +6,13 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from photocontext.captioning import controls, folds, splits, writer
+from photocontext.captioning import controls, folds, metrics, picker, splits, writer
 from photocontext.captioning.model import Design
+from photocontext.captioning.offers import make_offers
 from photocontext.captioning.splits import Task
 from photocontext.captioning.stand_in import ON_TOPIC, as_posts
 from photocontext.run.caption_lab import CaptionLab, as_rows
+from photocontext.tools.tasks import row_ids, store_answers
 
 POOLED = "both corpora"
 PRETRAINING_PHOTOS = {"train": 1000, "val": 100}  # of Flickr8k
@@ -24,9 +26,11 @@ class RealCaptions:
 
     @cached_property
     def posts(self) -> pd.DataFrame:
-        """The posts of both, marked for the paper's variants."""
+        """The posts of both, marked for the paper's variants, each with the `offer` that the picker reads."""
         study = self.lab.study
         posts = folds.pooled([study.data.triples(name) for name in study.profile.sources("triples")])
+        offers = make_offers(study.features, study.grounders_encoders, list(posts.image), list(posts.paragraph))
+        posts["offer"] = pd.Series(offers, dtype=object)
         return splits.mark(posts, study.features.entities(study.encoders.tagger, posts.caption))
 
     @cached_property
@@ -64,6 +68,10 @@ class RealCaptions:
             parts.append(self.lab.model_captions({design.name: tuned}, task.test))
         return pd.concat(parts)
 
+    def by_picker(self) -> pd.DataFrame:
+        """Return the phrase picker's captions, and those of its controls."""
+        return picker.cross_validated(self.tasks)
+
     def by_controls(self) -> pd.DataFrame:
         """Return the captions that need no model."""
         parts = [self.lab.control_captions(task, task.test) for task in self.tasks]
@@ -71,3 +79,29 @@ class RealCaptions:
             as_rows(task.test, {"first words": controls.first_words(task.train, task.test)}) for task in self.tasks
         ]
         return pd.concat(parts)
+
+    def score(self, captions: pd.DataFrame) -> pd.DataFrame:
+        """Add the scores, and whether each caption holds a name or number that its paragraph lacks.
+
+        Each row comes once for the pool, and again for its corpus and for each of the paper's variants that keeps it.
+        """
+        posts, rows = self.posts.set_index("id"), self.lab.score(captions)
+        names = metrics.known_names([*posts.paragraph, *posts.caption])
+        asked = zip(rows.written, rows.id.map(posts.paragraph), strict=True)
+        rows["unsupported"] = [bool(metrics.unsupported(*each, names)) for each in asked]
+        slices = {POOLED: posts.index} | posts.groupby("corpus", sort=False).groups
+        slices |= {name: posts.index[splits.in_variant(posts, name)] for name in splits.VARIANTS}
+        return pd.concat([rows[rows.id.isin(ids)].assign(dataset=name) for name, ids in slices.items()])
+
+    def store_answers(self, outcomes: pd.DataFrame, variants: list[str]) -> None:
+        """Store some variants' scores on each post, as means over seeds, for `score` to pair another method with."""
+        means = outcomes[outcomes.dataset == POOLED].groupby(["variant", "id"])[["cider", "rouge_l"]].mean()
+        said = {name: means.loc[name].loc[self.posts.id].to_numpy() for name in variants}
+        ids, study = row_ids(self.posts.assign(photo=self.posts.image), "paragraph"), self.lab.study
+        note = f"{self.label} Ours are cross-validated on these posts."
+        store_answers(study.claim() / "results" / "answers" / "captioning.json", ids, said, note)
+
+    @property
+    def label(self) -> str:
+        """The words that go wherever these numbers do."""
+        return self.lab.study.captioning_label.replace("Small models, one seed.", "Small LSTMs, three seeds.")
