@@ -30,7 +30,9 @@ CASES = [
 def judge(tmp_path_factory):
     evidence = Evidence(Features(Cache(tmp_path_factory.mktemp("cache"))), None, shipped.ENCODERS)
     checker = Checker.load(MODELS / "checker.json")
-    return lambda pairs: checker.judge(evidence, pd.DataFrame(pairs, columns=["caption1", "caption2"]).assign(photo=None))
+    return lambda pairs: checker.judge(
+        evidence, pd.DataFrame(pairs, columns=["caption1", "caption2"]).assign(photo=None)
+    )
 
 
 def test_each_kind_gets_its_ground_in_either_order(judge):
@@ -88,5 +90,7 @@ def test_the_suites_parts_share_no_detail_and_a_change_is_a_change():
 
 def test_the_trade_between_false_alarms_and_misses_by_hand():
     rows = pd.DataFrame({"label": [False, False, True, True], "score": [0.12, 0.62, 0.42, 0.92], "photo": list("abcd")})
-    curve = behaviour.trade_off(rows.assign(dataset="d", variant="v")).pivot(index="x", columns="metric", values="value")
+    curve = behaviour.trade_off(rows.assign(dataset="d", variant="v")).pivot(
+        index="x", columns="metric", values="value"
+    )
     assert curve.loc[[0.1, 0.5, 0.7], ["false_alarms", "misses"]].to_numpy().tolist() == [[1, 0], [0.5, 0.5], [0, 0.5]]

@@ -57,14 +57,22 @@ def test_a_template_never_replaces_answers(rows, study, tmp_path):
 
 
 def test_true_boxes_are_right_and_fractions_are_refused(study, tmp_path):
-    rows, truth = score(task="grounding", data=study, template=tmp_path / "t.csv"), study.data.phrases("test").rows.target
-    assert scored(rows.assign(box=[(320 * each).tolist() for each in truth]), study, tmp_path, "grounding").value[0] == 1
+    rows, truth = (
+        score(task="grounding", data=study, template=tmp_path / "t.csv"),
+        study.data.phrases("test").rows.target,
+    )
+    assert (
+        scored(rows.assign(box=[(320 * each).tolist() for each in truth]), study, tmp_path, "grounding").value[0] == 1
+    )
     with pytest.raises(StudyError, match="in fractions"):
         scored(rows.assign(box=[each.tolist() for each in truth]), study, tmp_path, "grounding")
 
 
 def test_the_true_captions_score_as_perfect(study, tmp_path):
-    rows, exam = score(task="captioning", data=study, template=tmp_path / "t.csv"), set_exam("captioning", study.data, [])
+    rows, exam = (
+        score(task="captioning", data=study, template=tmp_path / "t.csv"),
+        set_exam("captioning", study.data, []),
+    )
     assert not rows.caption.any()
     found = scored(rows.assign(caption=exam.rows.caption), study, tmp_path, "captioning")
     assert found.query("variant == 'yours' and metric == 'rouge_l'").value.tolist() == pytest.approx([1, 1, 1])

@@ -11,10 +11,10 @@ if TYPE_CHECKING:
     from photocontext.core.errors import StudyError
     from photocontext.report.scoring import score
     from photocontext.run.study import Study
-    from photocontext.tools.asking import check, ground
+    from photocontext.tools.asking import caption, check, ground
 
 __version__ = "0.1.0"
-_FACE = {"core.errors": ["StudyError"], "run.study": ["Study"], "tools.asking": ["check", "ground"]}
+_FACE = {"core.errors": ["StudyError"], "run.study": ["Study"], "tools.asking": ["caption", "check", "ground"]}
 _FACE["report.scoring"] = ["score"]
 __getattr__, __dir__, __all__ = lazy_loader.attach(__name__, submod_attrs=_FACE)
 _moved.install()

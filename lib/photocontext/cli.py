@@ -137,6 +137,23 @@ def ground(
 
 
 @app.command()
+def caption(
+    photo: Photo = None,
+    paragraph: Annotated[str | None, Argument(metavar="PARAGRAPH", show_default=False)] = None,
+    posts: Annotated[Path | None, Option(metavar="FILE", help="A table of image, paragraph.")] = None,
+    train: Annotated[Path | None, Option(metavar="FILE", help="A table of image, paragraph, caption.")] = None,
+    images: Images = None,
+    model: Annotated[Path | None, Option(metavar="DIR", help="One that --train wrote. Default: ours.")] = None,
+    out: Annotated[Path | None, Option(metavar="DIR", help="Where --train saves its model.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Choose a photo's caption from the paragraph beside it, or train that model on your own captions."""
+    from photocontext.tools.asking import caption_command
+
+    caption_command(photo, paragraph, posts, train, images, model, out, as_json, typer.echo)
+
+
+@app.command()
 def score(
     task: Annotated[str, Option(help="detection, same-object, grounding or captioning.", show_default=False)],
     file: Annotated[Path | None, Argument(metavar="FILE", show_default=False)] = None,
@@ -160,7 +177,7 @@ def main() -> None:
         app()
     except SystemExit as stop:
         if stop.code == 130:  # How typer passes on a Ctrl-C.
-            resumes = sys.argv[1] in {"run", "prepare", "data"}
+            resumes = sys.argv[1] in {"run", "prepare", "data"} or "--train" in sys.argv
             typer.echo("\nStopped." + " Run the same command to resume." * resumes, err=True)
         raise
     except StudyError as error:

@@ -6,4 +6,4 @@ _FACE = {
     "model": ["CONTEXTUAL", "IMAGE_ONLY", "POINTER", "SCRATCH", "TEXT_ONLY", "Attention", "Captioner"],
     "picker": ["Picker"],
 }
-__getattr__, __dir__, __all__ = lazy_loader.attach(__name__, ["metrics", "splits"], _FACE)
+__getattr__, __dir__, __all__ = lazy_loader.attach(__name__, ["controls", "metrics", "splits"], _FACE)

@@ -66,6 +66,16 @@ def _nearest(train: pd.DataFrame, known: Any, asked: Any) -> list[str]:
     return list(train.caption.iloc[np.concatenate(found)])
 
 
+def from_text(train: pd.DataFrame, posts: pd.DataFrame) -> dict[str, list[str]]:
+    """Return the captions of each control that needs no photo. Posts that have a `corpus` get their first words too."""
+    written = {
+        "constant caption": [constant_caption(train)] * len(posts),
+        "first sentence": first_sentences(posts),
+        "nearest paragraph's caption": nearest_by_paragraph(train, posts),
+    }
+    return written | ({"first words": first_words(train, posts)} if "corpus" in posts else {})
+
+
 def shuffled(posts: pd.DataFrame, column: str) -> pd.DataFrame:
     """Give each post the "image" or the "paragraph" of a random post with another photo."""
     rng, photos, donors = np.random.default_rng(0), posts.photo.to_numpy(), np.arange(len(posts))

@@ -21,7 +21,7 @@ def pooled(corpora: Sequence[Split]) -> pd.DataFrame:
 
 
 def folds(posts: pd.DataFrame, count: int) -> np.ndarray:
-    """Return each post's fold. Posts that share a `photo` or a `source`, directly or through others, share a fold."""
+    """Return each post's fold, of at most `count`. Posts that are linked by a `photo` or a `source` share a fold."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
     from sklearn.model_selection import GroupKFold
@@ -29,17 +29,18 @@ def folds(posts: pd.DataFrame, count: int) -> np.ndarray:
     photo, source = (pd.factorize(posts[side])[0] for side in ("photo", "source"))
     links = coo_array((np.ones(len(posts)), (photo, len(posts) + source)), shape=(2 * len(posts),) * 2)
     group, fold = connected_components(links, directed=False)[1][photo], np.zeros(len(posts), int)
-    if (groups := len(set(group))) < count:
-        raise StudyError(f"The posts have too few separate photos or sources to be divided: {groups}. Add more.")
-    for number, (_, rows) in enumerate(GroupKFold(count).split(posts, groups=group)):
-        fold[rows] = number
+    if (count := min(count, len(set(group)))) > 1:
+        for number, (_, rows) in enumerate(GroupKFold(count).split(posts, groups=group)):
+            fold[rows] = number
     return fold
 
 
 def cross_validation(name: str, posts: pd.DataFrame) -> list[Task]:
     """Return a task for each fold. An eighth of the other posts choose the epoch. Rows keep their index."""
-    tasks = []
-    for _, test in posts.groupby(folds(posts, FOLDS)):
+    tasks, parts = [], posts.groupby(folds(posts, FOLDS))
+    if len(parts) < 3:
+        raise StudyError(f"{name} needs 3 separate photos or sources to be divided, and has {len(parts)}. Add more.")
+    for _, test in parts:
         rest = posts.drop(test.index)
         is_val = folds(rest, VAL_FOLDS) == 0
         tasks.append(Task(name, rest[~is_val], rest[is_val], {name: test}))

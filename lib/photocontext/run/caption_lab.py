@@ -98,11 +98,7 @@ class CaptionLab:
 
     def control_captions(self, task: Task, posts: pd.DataFrame) -> pd.DataFrame:
         """Return the captions that need no model."""
-        written = {
-            "constant caption": [controls.constant_caption(task.train)] * len(posts),
-            "first sentence": controls.first_sentences(posts),
-            "nearest paragraph's caption": controls.nearest_by_paragraph(task.train, posts),
-        }
+        written = controls.from_text(task.train, posts)
         if task.has_images:
             written["nearest photo's caption"] = controls.nearest_by_photo(task.train, posts, self.images)
         return as_rows(posts, written)

@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from photocontext.captioning import controls, folds, metrics, picker, splits, writer
+from photocontext.captioning import folds, metrics, picker, splits, writer
 from photocontext.captioning.model import Design
 from photocontext.captioning.offers import make_offers
 from photocontext.captioning.splits import Task
 from photocontext.captioning.stand_in import ON_TOPIC, as_posts
-from photocontext.run.caption_lab import CaptionLab, as_rows
+from photocontext.run.caption_lab import CaptionLab
 from photocontext.tools.tasks import row_ids, store_answers
 
 POOLED = "both corpora"
@@ -74,11 +74,7 @@ class RealCaptions:
 
     def by_controls(self) -> pd.DataFrame:
         """Return the captions that need no model."""
-        parts = [self.lab.control_captions(task, task.test) for task in self.tasks]
-        parts += [
-            as_rows(task.test, {"first words": controls.first_words(task.train, task.test)}) for task in self.tasks
-        ]
-        return pd.concat(parts)
+        return pd.concat(self.lab.control_captions(task, task.test) for task in self.tasks)
 
     def score(self, captions: pd.DataFrame) -> pd.DataFrame:
         """Add the scores, and whether each caption holds a name or number that its paragraph lacks.

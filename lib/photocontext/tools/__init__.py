@@ -1,4 +1,4 @@
-"""`check` and `ground`: the shipped models, on a user's own photos and texts."""
+"""`check`, `ground` and `caption`: the shipped models, on a user's own photos and texts."""
 
 import lazy_loader
 

@@ -1,4 +1,4 @@
-"""What `check` and `ground` answer: as JSON, in words, as a picture, and as a page."""
+"""What `check`, `ground` and `caption` answer: as JSON, in words, as a picture, and as a page."""
 
 import base64
 import io
@@ -41,9 +41,11 @@ class Answer:
 
     @property
     def _sentences(self) -> list[str]:
-        return (
-            [f"{headline(self.json)}.", *self.reasons, *self.json.get("warnings", ())] if "reasons" in self.json else []
-        )
+        if "caption" in self.json:
+            return [self.caption, *(f"(Warning: {each})" for each in self.warnings)]
+        if "reasons" in self.json:
+            return [f"{headline(self.json)}.", *self.reasons, *self.json.get("warnings", ())]
+        return []
 
     def _repr_png_(self) -> bytes:
         _draw([self], png := io.BytesIO(), "png")
@@ -88,6 +90,7 @@ def _draw(answers: Sequence[Answer], file: io.BytesIO, kind: str) -> None:
     from photocontext.core.drawing import grounded_texts, save_picture
 
     first, texts = answers[0], [text for each in answers for text in each.request.texts]
+    texts = [] if "caption" in first.json else texts  # A paragraph has no box.
     title = "\n".join(textwrap.fill(each[0].upper() + each[1:], 75) for each in first._sentences)
     boxes = [box for each in answers for box in _boxes(each.request, each.json)]
     save_picture(grounded_texts(first.image or first.request.photo, texts, boxes, title), file, kind)

@@ -1,7 +1,8 @@
-"""`check` and `ground`, as functions and as commands. All input is checked before torch is imported."""
+"""`check`, `ground` and `caption`, as functions and as commands. All input is checked before torch is imported."""
 
 import json
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -10,6 +11,7 @@ from PIL import Image
 
 from photocontext.core.errors import StudyError
 from photocontext.core.photos import reduced_and_size
+from photocontext.datasets.triples import read_triples
 from photocontext.tools.answers import Answer, caveat, find_method, write_check_page
 from photocontext.tools.requests import Request, make_request, read_requests
 
@@ -18,6 +20,7 @@ MAX_CAPTIONS = 10
 PICTURES, PAGES = (".png", ".pdf", ".jpg", ".jpeg", ".svg"), (".html", ".htm")
 
 type Photo = str | Path | Image.Image
+type Answerer = Callable[[Sequence[Request]], Iterator[dict[str, Any]]]
 
 
 def check(photo: Photo, caption1: str, caption2: str, *more: str, method: str = "auto", boxes: bool = True) -> Answer:
@@ -28,7 +31,7 @@ def check(photo: Photo, caption1: str, caption2: str, *more: str, method: str = 
     """
     if len(more) == 1 and isinstance(more[0], str) and more[0].isalpha() and more[0].isascii():
         method, more = more[0], ()  # One bare word in the fourth place is the method.
-    return _ask(photo, _named([caption1, caption2, *more]), find_method(method), boxes)
+    return _ask(photo, _named([caption1, caption2, *more]), partial(_pointed, find_method(method), boxes))
 
 
 def _named(captions: Sequence[str]) -> dict[str, str]:
@@ -39,30 +42,84 @@ def _named(captions: Sequence[str]) -> dict[str, str]:
 
 def ground(photo: Photo, phrase: str) -> Answer:
     """Find the `box` that a phrase means, as pixel corners x1, y1, x2, y2."""
-    return _ask(photo, {"The phrase": phrase})
+    return _ask(photo, {"The phrase": phrase}, partial(_pointed, "", False))
 
 
-def _ask(photo: Photo, texts: dict[str, str], method: str = "", boxes: bool = False) -> Answer:
+def caption(photo: Photo, paragraph: str, model: str | Path | None = None) -> Answer:
+    """Choose a `caption` from the words of the paragraph. `model` is a folder that `caption --train` wrote."""
+    return _ask(photo, {"The paragraph": paragraph}, partial(_captioned, model))
+
+
+def _ask(photo: Photo, texts: dict[str, str], answers: Answerer) -> Answer:
     if isinstance(photo, Image.Image):
         seen, size = reduced_and_size(photo)
         with TemporaryDirectory() as scratch:
             seen.save(path := Path(scratch, "photo.ppm"))
-            return _answer(make_request(path, texts)._replace(size=size), method, boxes, seen)
+            return _answer(make_request(path, texts)._replace(size=size), answers, seen)
     if not isinstance(photo, str | Path):
         raise StudyError(f"A photo is a path or a PIL image, and this is a {type(photo).__name__}.")
-    return _answer(make_request(Path(photo).expanduser(), texts), method, boxes)
+    return _answer(make_request(Path(photo).expanduser(), texts), answers)
 
 
-def _answer(request: Request, method: str, boxes: bool, image: Image.Image | None = None) -> Answer:
-    if "error" in (found := next(_answers([request], method, boxes))):
+def _answer(request: Request, answers: Answerer, image: Image.Image | None = None) -> Answer:
+    if "error" in (found := next(answers([request]))):
         raise StudyError(found["error"])
     return Answer(request, found, image)
 
 
-def _answers(requests: Sequence[Request], method: str, boxes: bool) -> Iterator[dict[str, Any]]:
+def _pointed(method: str, boxes: bool, requests: Sequence[Request]) -> Iterator[dict[str, Any]]:
     from photocontext.tools import shipped
 
     return shipped.check(requests, method, boxes) if method else shipped.ground(requests)
+
+
+def _captioned(model: str | Path | None, requests: Sequence[Request]) -> Iterator[dict[str, Any]]:
+    if model and not Path(model, "picker.json").expanduser().is_file():
+        raise StudyError(f"{model} holds no picker.json. The model is the folder that `caption --train` wrote.")
+    from photocontext.tools import captioner
+
+    return captioner.caption(requests, Path(model).expanduser() if model else None)
+
+
+def _told(requests: Sequence[Request], answers: Answerer, as_json: bool, say: Callable[..., None]) -> list[Answer]:
+    """Print each answer as it comes."""
+    told = []
+    for request, found in zip(requests, answers(requests), strict=True):
+        told.append(answer := Answer(request, found))
+        say(json.dumps(found) if as_json else f"{'error' if 'error' in found else request.photo}: {answer}")
+    return told
+
+
+def _fail_on_errors(answers: Sequence[Answer]) -> None:
+    if errors := sum("error" in each.json for each in answers):
+        raise StudyError(f"{errors} of {len(answers)} rows could not be read. Their lines above say why.")
+
+
+def caption_command(
+    photo: Path | None,
+    paragraph: str | None,
+    posts: Path | None,
+    train: Path | None,
+    images: Path | None,
+    model: Path | None,
+    out: Path | None,
+    as_json: bool,
+    say: Callable[..., None],
+) -> None:
+    """Caption a photo or a table of posts, or train on a table."""
+    if train and out and not (photo or posts or model):
+        corpus = read_triples(train, images)
+        from photocontext.tools import captioner
+
+        return captioner.train_command(corpus, out, as_json, say)
+    if posts and not (photo or train or out):
+        requests = read_requests(posts, ["paragraph"], images)
+    elif photo and paragraph is not None and not (posts or train or images or out):
+        requests = [make_request(photo, {"The paragraph": paragraph})]
+    else:
+        ways = "PHOTO PARAGRAPH [--model DIR], or --posts FILE [--images DIR] [--model DIR]"
+        raise StudyError(f"Give {ways}, or --train FILE [--images DIR] --out DIR.")
+    return _fail_on_errors(_told(requests, partial(_captioned, model), as_json, say))
 
 
 def answer_command(
@@ -94,15 +151,11 @@ def answer_command(
             raise StudyError(f"{flag} cannot write {path}. End it in {' or '.join(kinds)}.")
         if path and path.exists() and path.samefile(table or requests[0].photo):
             raise StudyError(f"{flag} would write over the {'table' if table else 'photo'}. Give it another name.")
-    answers = []
-    for request, found in zip(requests, _answers(requests, method, boxes or bool(plot or report)), strict=True):
-        answers.append(answer := Answer(request, found))
-        say(json.dumps(found) if as_json else f"{'error' if 'error' in found else request.photo}: {answer}")
+    answers = _told(requests, partial(_pointed, method, boxes or bool(plot or report)), as_json, say)
     if method:
         say(caveat(method), err=as_json)
     if report:
         write_check_page(report, requests, [each.json for each in answers], caveat(method))
-    if errors := sum("error" in each.json for each in answers):
-        raise StudyError(f"{errors} of {len(requests)} rows could not be read. Their lines above say why.")
+    _fail_on_errors(answers)
     if plot:
         answers[0].plot(plot, *answers[1:])

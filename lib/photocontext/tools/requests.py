@@ -1,4 +1,4 @@
-"""What a user asks `check` or `ground` about, checked before any model is loaded."""
+"""What a user asks `check`, `ground` or `caption` about, checked before any model is loaded."""
 
 import unicodedata
 from collections.abc import Mapping, Sequence
@@ -10,6 +10,7 @@ from photocontext.core.errors import StudyError
 from photocontext.core.photos import photo_size
 from photocontext.datasets.rows import MAX_CHARACTERS, as_stored, named_photo
 from photocontext.datasets.tables import read_table
+from photocontext.datasets.triples import MAX_PARAGRAPH
 
 
 class Request(NamedTuple):
@@ -22,13 +23,13 @@ class Request(NamedTuple):
 
 
 def checked_text(name: str, text: object) -> str:
-    """Return a caption or phrase with its white space and accents tidied."""
+    """Return a caption, phrase or paragraph with its white space and accents tidied."""
     if text is not None and not isinstance(text, str):
         raise StudyError(f"{name} is not text. Put it in quotes.")
     if not text or not text.strip():
         raise StudyError(f"{name} is empty. Give it some words.")
-    if len(text) > MAX_CHARACTERS:
-        raise StudyError(f"{name} has {len(text):,} characters. Shorten it to {MAX_CHARACTERS:,} or fewer.")
+    if len(text) > (limit := MAX_PARAGRAPH if name.endswith("paragraph") else MAX_CHARACTERS):
+        raise StudyError(f"{name} has {len(text):,} characters. Shorten it to {limit:,} or fewer.")
     whole = text.encode(errors="replace").decode()  # JSON can carry half of an emoji.
     return " ".join(unicodedata.normalize("NFC", whole).split())
 

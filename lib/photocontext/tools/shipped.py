@@ -62,7 +62,7 @@ def check(requests: Sequence[Request], method: str = "auto", boxes: bool = False
         for own in numbers:
             yield next(each) if len(own) == 1 else of_several([{"captions": list(n)} | next(each) for n in own])
 
-    return _in_order(requests, answer)
+    return in_order(requests, answer)
 
 
 def _pair_answer(pair: Any, found: Any, method: str) -> Answer:
@@ -95,10 +95,10 @@ def ground(requests: Sequence[Request]) -> Iterator[Answer]:
         for size, score, box in zip(rows["size"], *locate(BetterGrounder(_head("grounder")), corpus), strict=True):
             yield {"box": to_pixels(box, *size), "score": _rounded(score)}
 
-    return _in_order(requests, answer)
+    return in_order(requests, answer)
 
 
-def _in_order(
+def in_order(
     requests: Sequence[Request], answer: Callable[[Features, pd.DataFrame], Iterator[Answer]]
 ) -> Iterator[Answer]:
     """Yield an answer or an error for each request. Nothing about the user's photos is kept afterwards."""
@@ -111,7 +111,7 @@ def _in_order(
         except (StudyError, OSError):
             if (again := tuple(map(checked_again, chunk))) == chunk:  # No photo is to blame.
                 raise
-            yield from _in_order(again, answer)
+            yield from in_order(again, answer)
         else:
             yield from ({"error": request.error} if request.error else next(answers) for request in chunk)
 

@@ -1,0 +1,89 @@
+"""The phrase picker at work on a user's posts, and its training on a user's own captions."""
+
+import json
+import shutil
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from tqdm import tqdm
+
+from photocontext.captioning import controls, folds, metrics
+from photocontext.captioning.offers import Offer, make_offers
+from photocontext.captioning.phrases import READ
+from photocontext.captioning.picker import PICKER, Picker, cross_validated
+from photocontext.collect.captions import is_english
+from photocontext.core.cache import Cache
+from photocontext.core.errors import StudyError
+from photocontext.core.files import write_file
+from photocontext.core.statistics import differences, summarise
+from photocontext.datasets.rows import Split
+from photocontext.encoders.features import Features
+from photocontext.tools.requests import Request
+from photocontext.tools.shipped import ENCODERS, MODELS, in_order
+
+FILE, UNFINISHED = "picker.json", "unfinished-training"
+POSTS_AT_ONCE, ALTERNATIVES = 8, 3
+
+
+def caption(requests: Sequence[Request], model: Path | None = None) -> Iterator[dict[str, Any]]:
+    """Pick each post's caption, with the shipped model or the one in the folder `model`."""
+    picker = Picker.load((model or MODELS) / FILE)
+
+    def answer(features: Features, rows: pd.DataFrame) -> Iterator[dict[str, Any]]:
+        paragraphs = list(rows.texts.str[0])
+        for paragraph, offer in zip(paragraphs, make_offers(features, ENCODERS, rows.photo, paragraphs), strict=True):
+            best, *others = picker.ranked(offer).index.unique()[: 1 + ALTERNATIVES]
+            yield {"caption": best, "alternatives": others, "warnings": warnings(best, paragraph)}
+
+    return in_order(requests, answer)
+
+
+def warnings(written: str, paragraph: str) -> list[str]:
+    """Return what a user should know before trusting a caption."""
+    said = [f'"{word}" is not in the paragraph.' for word in metrics.unsupported(written, paragraph)]
+    said += ["The paragraph does not seem to be in English."] * (not is_english(paragraph))
+    return said + [f"Only the first {READ} words of the paragraph were read."] * (len(paragraph.split()) > READ)
+
+
+def train(corpus: Split, out: Path) -> pd.DataFrame:
+    """Tune the shipped picker on a corpus and save it in `out`. Return its cross-validated scores and the controls'.
+
+    Nearly all the time goes on the frozen encoders. What they have said waits in `out` until the model is saved.
+    """
+    if out.resolve() == MODELS.resolve():
+        raise StudyError(f"{out} holds the shipped models. Choose another folder for --out.")
+    posts, shipped = folds.pooled([corpus]), Picker.load(MODELS / FILE)
+    folds.cross_validation(corpus.name, posts)  # Refuse too few posts before the slow part.
+    features, offers = Features(Cache(out / UNFINISHED)), list[Offer]()
+    with tqdm(total=len(posts), desc="Reading", unit=" posts") as bar:
+        for _, some in posts.groupby(posts.index // POSTS_AT_ONCE):
+            offers += make_offers(features, ENCODERS, list(some.image), list(some.paragraph))
+            bar.update(len(some))
+    tasks = folds.cross_validation(corpus.name, posts.assign(offer=pd.Series(offers, dtype=object)))
+    written = [cross_validated(tasks, shipped), controls.as_rows(posts, {"shipped picker": shipped.captions(offers)})]
+    written += [controls.as_rows(task.test, controls.from_text(task.train, task.test)) for task in tasks]
+    runs = [rows.reset_index(drop=True) for _, rows in pd.concat(written).groupby("variant", sort=False)]
+    outcomes = pd.concat(rows.join(metrics.word_scores(list(rows.written), list(rows.caption))) for rows in runs)
+    outcomes = outcomes.assign(dataset=corpus.name)
+    gaps = differences(outcomes, [(PICKER, "first words"), (PICKER, "shipped picker")], ["cider"])
+    scores = pd.concat([summarise(outcomes, ["cider", "rouge_l"]), gaps]).drop(columns=["x", "seed"])
+    Picker.learn(offers, list(posts.caption), start=shipped).save(out / FILE, label=f"Tuned on {len(posts)} posts.")
+    write_file(out / "scores.csv", scores.round(4).to_csv(index=False))
+    shutil.rmtree(out / UNFINISHED)
+    return scores
+
+
+def train_command(corpus: Split, out: Path, as_json: bool, say: Callable[..., None]) -> None:
+    """Train, and print the scores."""
+    from photocontext.report.tables import with_interval
+
+    scores = train(corpus, out)
+    if as_json:
+        return say(json.dumps({"model": str(out), "scores": scores.round(4).to_dict("records")}))
+    cells = scores.assign(cell=list(map(with_interval, scores.itertuples()))).set_index(["variant", "metric"]).cell
+    shown = cells.unstack(fill_value="").loc[scores.variant.unique()].set_axis(["CIDEr", "ROUGE-L"], axis=1)
+    say(shown.rename_axis(None).to_string())
+    say("Each post was captioned by a model that had not learnt from it here. Brackets hold 95% intervals.")
+    return say(f"Saved the model in {out}. Use it with --model.")
