@@ -22,11 +22,12 @@ test: env  ## lint and types; then, side by side on a thread each, the tests and
 test-package: env
 	$(BIN)/pytest -q -m "not after_demo"
 
-test-demo: env  ## the demo from an empty cache, then the notebooks on the warm one
+test-demo: env  ## the demo from an empty cache, then on the warm one the notebooks, with their exercises solved
 	set -e; PHOTOCONTEXT_CACHE=$$(mktemp -d); export PHOTOCONTEXT_CACHE; trap 'rm -rf "$$PHOTOCONTEXT_CACHE"' EXIT; \
 	$(BIN)/photocontext run; \
 	$(BIN)/pytest -q -m after_demo; \
-	$(BIN)/pytest -q --nbval-lax --nbval-current-env notebooks
+	$(BIN)/python scripts/solve_notebooks.py "$$PHOTOCONTEXT_CACHE/solved"; \
+	$(BIN)/pytest -q --nbval-lax --nbval-current-env "$$PHOTOCONTEXT_CACHE/solved"
 
 lab: env  ## open the first notebook, with runs/ and figures/ in reach
 	$(BIN)/jupyter lab --ServerApp.root_dir=. --LabApp.default_url=/lab/tree/notebooks/00_overview.ipynb

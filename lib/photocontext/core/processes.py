@@ -78,10 +78,10 @@ class _NowAndThen(logging.Filter):
 
 
 def show_progress() -> None:
-    """Send the package's log to the process's own standard error, which under `run` is the terminal."""
+    """Send the package's log to the process's own standard error or, since Jupyter shows that in red, its output."""
     log = logging.getLogger("photocontext")
     if not log.handlers:
-        handler = logging.StreamHandler(sys.__stderr__)
+        handler = logging.StreamHandler(sys.__stdout__ if "ipykernel.kernelapp" in sys.modules else sys.__stderr__)
         handler.setFormatter(logging.Formatter("    %(message)s"))
         handler.addFilter(_NowAndThen())
         log.addHandler(handler)

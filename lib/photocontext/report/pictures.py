@@ -1,14 +1,20 @@
 """Figures that show photos or quote captions. On real data they stay in the run's folder."""
 
+import base64
 import textwrap
 from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
 
 import matplotlib.pyplot as plt
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from photocontext.core.drawing import BLUE, draw_photo, use_style, write_below
+from photocontext.core.pages import render
+from photocontext.core.photos import small_jpeg
 from photocontext.report.style import drawable, family, footnote
 
 
@@ -63,6 +69,33 @@ def word_clouds(entities: pd.DataFrame, note: str) -> Figure:
         axes.set_title(label)
     footnote(figure, note)
     return figure
+
+
+def score_grid(photos: Sequence[Path], texts: Sequence[str], scores: np.ndarray, note: str) -> Figure:
+    """Draw each text's score on each photo, (text, photo), under the photos themselves."""
+    use_style()
+    figure, axes = plt.subplots(figsize=(7.5, 4))
+    axes.imshow(scores, cmap="Blues", aspect="auto", vmax=scores.max() + np.ptp(scores) / 2)
+    for (row, column), score in np.ndenumerate(scores):
+        axes.text(column, row, f"{score:.1f}", ha="center", va="center", weight="bold" if row == column else "normal")
+    for column, photo in enumerate(photos):
+        draw_photo(axes.inset_axes(((column + 0.03) / len(photos), 1.01, 0.94 / len(photos), 0.3)), photo)
+    axes.set(xticks=[], yticks=range(len(texts)), yticklabels=[textwrap.fill(t, 45, max_lines=3) for t in texts])
+    footnote(figure, note)
+    return figure
+
+
+def post_table(posts: pd.DataFrame, captions: Mapping[str, Sequence[str]], note: str) -> Any:
+    """Show posts in a notebook, as in Fig. 5, with words that can be copied and that follow the theme."""
+    from IPython.display import HTML
+
+    shown = []
+    for index, post in enumerate(posts.itertuples()):
+        has_photo = post.image is not None and post.image.suffix != ".npy"
+        jpeg = base64.b64encode(small_jpeg(post.image, 160)).decode() if has_photo else ""
+        texts = {"paragraph": textwrap.shorten(post.paragraph, 400)} | {n: each[index] for n, each in captions.items()}
+        shown.append((jpeg, texts))
+    return HTML(render("posts.html", posts=shown, note=note))
 
 
 MAP_TOKENS = 70

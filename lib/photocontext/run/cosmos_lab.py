@@ -15,13 +15,14 @@ from photocontext.cosmos.batches import EncodedCorpus
 from photocontext.cosmos.detection import ground_pairs, rule_outcomes
 from photocontext.cosmos.grounding import control_outcomes, grounding_outcomes, whole_image_outcomes
 from photocontext.cosmos.heads import Head, MakeHead, Trained, match_outcomes
-from photocontext.cosmos.inputs import Inputs
+from photocontext.cosmos.inputs import Inputs, augmented
+from photocontext.cosmos.matching import Matcher
 from photocontext.datasets.cosmos import as_captions
 from photocontext.datasets.rows import Split
 from photocontext.run import provenance
 from photocontext.run.plan import MATCHING, no_matcher
 from photocontext.run.study import Study, settings_of
-from photocontext.tools.shipped import load_head, save_head
+from photocontext.tools.shipped import MODELS, load_head, save_head
 
 type Heads = Mapping[int, Head]  # by seed
 
@@ -37,6 +38,7 @@ class CosmosLab:
 
     study: Study
     settings = settings_of("cosmos")
+    _shipped = False
 
     @property
     def inputs(self) -> Inputs:
@@ -64,8 +66,27 @@ class CosmosLab:
             for seed, head in by_seed.items():
                 self.save(head, self._matcher_name(whole_image, seed), data=self._training_data)
 
+    def find_matchers(self, otherwise: str = "train") -> None:
+        """Make sure of matchers to load. If this run has none from 03, either "train" them or use the "shipped" one."""
+        if otherwise not in {"train", "shipped"}:
+            raise StudyError(f'otherwise is "{otherwise}". Choose "train" or "shipped".')
+        self._shipped = otherwise == "shipped" and not self._path("matcher").exists()
+        self.study.remark = "With the shipped matcher, which trained with the whole image on Flickr8k." * self._shipped
+        if self._shipped and self.study.encoders != self.study.grounders_encoders:
+            raise StudyError(
+                'The shipped matcher reads the stand-in encoders, which this run does not use. Choose "train".'
+            )
+        if not (self._shipped or self._path("matcher").exists()):
+            train, val = map(replace(self.study.data, read={}).captions, ("train", "val"))
+            inputs = {True: self.inputs, False: replace(self.inputs, regions="boxes")}
+            views = augmented(self.settings.augmented_views)
+            corpora = {whole: (each.encode(train, views), each.encode(val)) for whole, each in inputs.items()}
+            self.save_matchers({whole: heads_of(self.train(Matcher, *pair)) for whole, pair in corpora.items()})
+
     def load_matchers(self, whole_image: bool = True, kind: Any = None, seeds: int | None = None) -> dict[int, Head]:
         """Return the matchers that this run's 03 stored, or those of its first `seeds`. Your own class needs `kind`."""
+        if self._shipped:
+            return {self.settings.seeds[0]: load_head(MODELS / "matcher.safetensors")[0]}
         current, matchers = provenance.recipe(self.study.profile, self.study.encoders), {}
         for seed in self.settings.seeds[:seeds]:
             if not (path := self._path(self._matcher_name(whole_image, seed))).exists():

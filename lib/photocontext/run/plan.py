@@ -132,7 +132,7 @@ NOTEBOOKS = (
         answers=("captioning",),
     ),
     Notebook("10c_why_it_collapses", ("captioning_collapse",), requires=("posts",), weights=(*CAPTIONER, "words")),
-    Notebook("11_rating_study", weights=CAPTIONER, requires=("rated",)),
+    Notebook("11_rating_study", weights=CAPTIONER, requires=("rated",), uses=("triples",)),
     Notebook("12_your_own_corpus"),
     Notebook(
         "12b_your_own_method",

@@ -11,6 +11,7 @@ from photocontext.captioning.model import Design
 from photocontext.captioning.offers import make_offers
 from photocontext.captioning.splits import Task
 from photocontext.captioning.stand_in import ON_TOPIC, as_posts
+from photocontext.collect.ratings import choose_posts
 from photocontext.run.caption_lab import CaptionLab
 from photocontext.tools.tasks import row_ids, store_answers
 
@@ -101,3 +102,14 @@ class RealCaptions:
     def label(self) -> str:
         """The words that go wherever these numbers do."""
         return self.lab.study.captioning_label.replace("Small models, one seed.", "Small LSTMs, three seeds.")
+
+    def for_raters(self, designs: list[Design]) -> tuple[pd.DataFrame, dict[str, list[str]]]:
+        """Return some posts, and their captions by the picker and each design's first seed, from the other folds."""
+        posts, rows = (
+            choose_posts([self.posts], [self.posts[:0]]),
+            pd.concat([self.by_picker(), *map(self.by_lstm, designs)]),
+        )
+        written = rows.drop_duplicates(["variant", "id"]).set_index(["variant", "id"]).written
+        return posts, {
+            name: list(written[name][posts.id]) for name in [picker.PICKER, *(each.name for each in designs)]
+        }

@@ -34,7 +34,7 @@ KERNEL_ENVIRONMENT = {
     "MALLOC_MMAP_THRESHOLD_": str(KEPT_BYTES),  # `keep_freed_memory`, for a process that has yet to start.
     "MALLOC_TRIM_THRESHOLD_": str(KEPT_BYTES),
 }
-# Progress goes to the kernel's own standard error; left uncaptured, it reaches the terminal and not the notebook.
+# Progress goes to the kernel's own standard output; left uncaptured, it reaches the terminal and not the notebook.
 KERNEL_ARGUMENTS = ["--IPKernelApp.capture_fd_output=False", "--IPKernelApp.log_level=CRITICAL"]
 
 

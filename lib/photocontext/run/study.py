@@ -52,6 +52,7 @@ class Study:
         self._settings = read_settings(self._data_folder) if profile == "paper" else None
         if self._settings:
             self.profile = replace(self.profile, cosmos=self._settings.cosmos, captioning=self._settings.captioning)
+        self.remark = ""  # Joins the label of each table written from now on.
         self._started = time.monotonic()
         show_progress()
 
@@ -107,7 +108,10 @@ class Study:
         from photocontext.run import provenance
 
         label = label or (self.captioning_label if name.startswith("captioning") else self.label)
-        about: dict[str, Any] = {"profile": self.profile.name, "label": f"{label} {note}".strip()}
+        about: dict[str, Any] = {
+            "profile": self.profile.name,
+            "label": " ".join(filter(None, [label, self.remark, note])),
+        }
         about |= provenance.recipe(self.profile, self.encoders, name)
         about["stage_versions"] |= {stage: VERSIONS[stage] for stage in sorted(self.features.used)}
         about["data"] = {split.name: split.digest() for split in self.data.read.values()}
@@ -158,6 +162,24 @@ class Study:
         if table := self.recorded(name) or load_table(self.out / "results", name):
             return table
         raise StudyError(f"There is no table {name} yet. Run the cells that write it first.")
+
+    def show(self, name: str, which: str = "both", yours: pd.DataFrame | None = None, **options: Any) -> None:
+        """Draw a table's chart: as "recorded", from "this run", or "both". Rows of `yours` join this run's, alone."""
+        import matplotlib.pyplot as plt
+
+        from photocontext.report.charts import chart
+        from photocontext.report.style import retitle
+
+        tables = {"recorded": self.recorded(name), "this run": load_table(self.out / "results", name)}
+        if which not in (*tables, "both"):
+            raise StudyError(f'There is no "{which}" to show. Choose "recorded", "this run" or "both".')
+        which = which if yours is None else "this run"
+        if not (chosen := {title: table for title, table in tables.items() if table and which in (title, "both")}):
+            raise StudyError(f"There is no table {name} yet. Run the cells that write it first.")
+        for title, table in chosen.items():
+            rows = table.rows if yours is None else tidy(pd.concat([table.rows, yours]))
+            retitle(chart(replace(table, rows=rows), **options), f"{title.capitalize()}. {{}}")
+            plt.show()
 
     def compare(self, name: str, metric: str, dataset: str | None = None, paired: bool = False) -> Comparison:
         """Return paper, recorded and this run side by side: the variants, or with `paired` their differences."""

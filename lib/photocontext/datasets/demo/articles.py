@@ -17,10 +17,10 @@ POSTS = 36  # of each kind
 
 
 def write_articles(root: Path, things: Mapping[Path, str], rng: np.random.Generator) -> None:
-    """Write both, from photos that each show one thing."""
+    """Write both, from photos that each show one thing. Each is in both, so the encoders see half as many."""
     book, entries = root / "saylor" / "text_demo", []
     pages: dict[int, list[str]] = {}
-    for number, (photo, thing) in enumerate(list(things.items())[: 2 * POSTS]):
+    for number, (photo, thing) in enumerate(each for each in list(things.items())[:POSTS] for _ in range(2)):
         others = rng.choice([each for each in NAMES if each != thing], 2, replace=False)
         phrases = [f"The {NAMES[each][0][0]} of {pick(PLACES[:2], rng)}" for each in (thing, *others)]
         sentences = [f"{phrase} {pick(TRAINING_EVENTS, rng)[0]}." for phrase in phrases]

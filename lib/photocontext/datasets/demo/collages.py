@@ -17,7 +17,7 @@ THINGS = {
     "cameraman": ("camera", (0.0, 0.08, 0.86, 1.0)),
     "rocket": ("rocket", (0.3, 0.22, 0.72, 1.0)),
     "coins": ("coins", (0.0, 0.05, 0.8, 1.0)),
-    "clock": ("clock", (0.3, 0.25, 0.75, 0.78)),
+    "horse": ("horse", (0.0, 0.0, 1.0, 1.0)),
 }
 
 # A layout is the slots that its things stand in. The test split's are its own.

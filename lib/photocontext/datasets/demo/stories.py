@@ -16,7 +16,7 @@ NAMES = {
     "cameraman": (("cameraman", "man with a tripod", "photographer"), ("man with a camera", "press photographer")),
     "rocket": (("rocket", "white rocket", "space rocket"), ("launch rocket", "tall rocket")),
     "coins": (("set of coins", "coin collection", "hoard of coins"), ("tray of old coins", "row of silver coins")),
-    "clock": (("clock", "wall clock", "round clock"), ("blurred clock", "station clock")),
+    "horse": (("horse", "black horse", "standing horse"), ("dark horse", "long-tailed horse")),
 }
 
 # What happened, each in two wordings that mean the same.
