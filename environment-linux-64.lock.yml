@@ -486,3 +486,7 @@ dependencies:
       - py3langid==0.4.0
       - pillow-avif-plugin==1.6.0  # conda-forge's Pillow is built without AVIF
       - sentencepiece==0.2.1  # conda-forge's builds here conflict with tensorflow _54
+      - typst==0.15.2
+      - sphinx==9.1.1
+      - myst-parser==5.2.1
+      - furo==2025.12.19

@@ -1,10 +1,10 @@
-"""Puts the notebooks, recorded results, trained heads and docs into the wheel."""
+"""Puts the notebooks, recorded results, trained heads, figures and docs into the wheel."""
 
 from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-FOLDERS = ("notebooks", "data", "docs")
+FOLDERS = ("notebooks", "data", "docs", "figures/laptop", "README.md", "LICENSE", "CITATION.cff")
 
 
 class Bundle(BuildHookInterface):

@@ -22,7 +22,6 @@ from photocontext.core.statistics import summarise
 from photocontext.encoders.words import WordPieces, WordSequences
 from photocontext.report.charts import PAPER, chart
 from photocontext.report.run_page import beside_recorded
-from photocontext.report.tables import latex
 
 REFERENCES = ["My dog at the beach.", "Sunset over the old harbour wall", "Don't touch the cake!", "🐈"]
 WRITTEN = ["my my cat at the", "sunset over the old harbour wall", "do not", "..."]

@@ -10,7 +10,8 @@ from photocontext.core.errors import StudyError
 from photocontext.core.results import Table, load_table
 from photocontext.core.statistics import COLUMNS, differences, summarise, tidy
 from photocontext.report.run_page import write_run_page
-from photocontext.report.tables import latex, side_by_side
+from photocontext.report.tables import side_by_side
+from photocontext.report.tex import latex
 from photocontext.report.verdicts import verdict
 
 

@@ -116,6 +116,7 @@ MOVED = {
     "report.style:use_style": "core.drawing:use_style",
     "report.tables:NOT_SEEN": "report.verdicts:NOT_SEEN",
     "report.tables:SEEN": "report.verdicts:SEEN",
+    "report.tables:latex": "report.tex:latex",
     "report.tables:orderings": "report.verdicts:orderings",
     "report.tables:verdict": "report.verdicts:verdict",
     "settings:FILE": "core.profiles:SETTINGS_FILE",

@@ -101,6 +101,17 @@ def figures(
 
 
 @app.command()
+def article(
+    source: Annotated[Path | None, Option("--from", metavar="RUN", help="Take a run's numbers instead.")] = None,
+    out: Annotated[Path | None, Option(metavar="DIR", help="Default: site/ or RUN/site/.")] = None,
+) -> None:
+    """Build the study's article from stored results, as a PDF and as a site with the notebooks and the docs."""
+    from photocontext.report.article import write_article
+
+    write_article(source, out, typer.echo)
+
+
+@app.command()
 def check(
     photo: Photo = None,
     caption1: Annotated[str | None, Argument(metavar="CAPTION1", show_default=False)] = None,

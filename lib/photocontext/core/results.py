@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -57,10 +58,14 @@ def load_tables(folder: Path) -> dict[str, Table]:
     return {path.stem: table for path in sorted(folder.glob("*.csv")) if (table := load_table(folder, path.stem))}
 
 
-def published(table: str) -> pd.DataFrame:
-    """Return the numbers that the papers print for one of our tables, under our names for its variants."""
+@cache
+def _published() -> pd.DataFrame:
     numbers = pd.read_csv(BUNDLED / "data" / "published.csv")
-    numbers = numbers[numbers.table == table]
     # COSMOS does not say whether its "Object IoU" is a mean or a hit rate, so it stands beside both.
     metrics = numbers.metric.map(lambda name: ["mean_iou", "accuracy"] if name == "object_iou" else name)
     return numbers.assign(metric=metrics).explode("metric", ignore_index=True)
+
+
+def published(table: str) -> pd.DataFrame:
+    """Return the numbers that the papers print for one of our tables, under our names for its variants."""
+    return _published()[_published().table == table].reset_index(drop=True)

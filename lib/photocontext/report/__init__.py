@@ -4,5 +4,7 @@ from . import pictures
 from .charts import chart
 from .claims import claims_table, headline_table
 from .figures import write_figures
-from .tables import as_reported, latex, side_by_side, wide
+from .summary import findings, findings_chart
+from .tables import as_reported, side_by_side, wide
+from .tex import latex
 from .verdicts import orderings, repaired_orderings

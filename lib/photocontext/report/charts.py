@@ -1,5 +1,6 @@
 """Charts of result tables. Each function takes a table and returns a figure."""
 
+import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -11,12 +12,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from photocontext.core.drawing import BLUE, GREY, ORANGE, VERMILION, use_style
-from photocontext.core.results import Table, published
+from photocontext.core.results import Table
 from photocontext.core.statistics import MINUS
 from photocontext.report.curves import audit_chart, behaviour_chart, captioner_curves, overlap_curves
-from photocontext.report.style import family, finish, metric_name
+from photocontext.report.style import ONE_COLUMN, TWO_COLUMNS, dot, family, finish, line, metric_name, variant_name
+from photocontext.report.tables import papers_rows
 
-PAPER = {"marker": "D", "color": "black", "markerfacecolor": "none", "markersize": 5, "label": "paper, as printed"}
+PAPER = {"marker": "D", "color": "black", "markerfacecolor": "none", "markersize": 4, "label": "paper, as printed"}
 OWN_CONTROLS = {"shuffled phrases": "+", "phrases swapped": "+", "photo swapped": "x"}
 OWN_CONTROLS |= {"shuffled paragraphs": "+", "shuffled photos": "x"}
 
@@ -30,15 +32,9 @@ def _panels(rows: pd.DataFrame, metrics: Sequence[str]) -> list[tuple[str, str, 
     return [(metric, str(dataset), part) for metric, parts in groups for dataset, part in parts]
 
 
-def _paper(table: Table, metric: str, dataset: str) -> pd.DataFrame:
-    """Return the paper's numbers if they belong in this panel: its "COSMOS" covers our "COSMOS test"."""
-    numbers = published(table.name)
-    ours = [dataset] if table.name.startswith("captioning") else [dataset, dataset.split()[0]]
-    return numbers[(numbers.metric == metric) & numbers.dataset.isin(ours)]
-
-
-def _name(axes: Axes, metric: str, dataset: str) -> None:
-    axes.set_title(f"{dataset.replace(', ', ',\n') if len(dataset) > 28 else dataset}\n{metric_name(metric)}")
+def _name(axes: Axes, metric: str, dataset: str, width: int = 18) -> None:
+    axes.set_title("\n".join(textwrap.fill(each, width) for each in (dataset, metric_name(metric))))
+    axes.locator_params("x", nbins=max(width // 6, 3))
 
 
 def dot_chart(
@@ -55,21 +51,24 @@ def dot_chart(
     panels, variants = _panels(rows, metrics), list(rows.variant.unique())
     columns = min(columns, len(panels))
     lines = -(-len(panels) // columns)
-    size = (2.1 + 0.07 * max(map(len, variants)) + 1.9 * max(columns, 2), 0.9 + lines * (0.75 + 0.19 * len(variants)))
+    names = [variant_name(table, each) for each in variants]
+    margin = 0.2 + 0.052 * max(map(len, names))
+    width = ONE_COLUMN if margin + columns <= ONE_COLUMN and columns <= 2 else TWO_COLUMNS
+    size = (width, 0.9 + lines * (0.6 + 0.125 * len(variants)))
     figure, grid = plt.subplots(lines, columns, figsize=size, sharey=True, squeeze=False)
     first_of_metric: dict[str, Axes] = {}
     for axes, (metric, dataset, part) in zip(grid.flat, panels, strict=False):
         for row in part.itertuples():
             name, colour = family(row.variant)
-            axes.hlines(variants.index(row.variant), row.low, row.high, color=colour)
-            axes.plot(row.value, variants.index(row.variant), "o", color=colour, markersize=4.5, label=name)
+            axes.hlines(variants.index(row.variant), row.low, row.high, color=colour, linewidth=1)
+            axes.plot(row.value, variants.index(row.variant), label=name, **dot(colour))
             if row.variant == baseline:
                 label = f"{baseline.split(' (')[0]} (baseline)"
                 axes.axvline(row.value, color=colour, linestyle=":", linewidth=1, label=label)
         for row in controls[(controls.metric == metric) & (controls.dataset == dataset)].itertuples():
             variant, _, name = row.variant.rpartition(", ")
             axes.plot(row.value, variants.index(variant), OWN_CONTROLS[name], color=GREY, markersize=5, label=name)
-        for row in _paper(table, metric, dataset).itertuples():
+        for row in papers_rows(table, metric, dataset).itertuples():
             if row.variant in variants:
                 axes.plot(row.value, variants.index(row.variant), linestyle="", **PAPER)
         if first_of_metric.setdefault(metric, axes) is not axes:
@@ -78,10 +77,10 @@ def dot_chart(
             axes.axvline(0, color="black", linewidth=0.8)
         axes.autoscale(axis="x")
         axes.grid()
-        _name(axes, metric, dataset)
+        _name(axes, metric, dataset, int(17 * (width - margin) / columns))
     for axes in grid.flat[len(panels) :]:
         axes.set_axis_off()
-    grid[0, 0].set(yticks=range(len(variants)), yticklabels=variants, ylim=(len(variants) - 0.4, -0.6))
+    grid[0, 0].set(yticks=range(len(variants)), yticklabels=names, ylim=(len(variants) - 0.4, -0.6))
     return finish(figure, table, title)
 
 
@@ -90,18 +89,20 @@ def data_curve(table: Table) -> Figure:
     use_style()
     metrics = ["match_accuracy", "context_accuracy", "same_box"]
     panels = _panels(_variants(table, metrics), metrics)
-    figure, grid = plt.subplots(1, len(panels), figsize=(2.2 + 2.4 * len(panels), 3.2), squeeze=False)
+    figure, grid = plt.subplots(1, len(panels), figsize=(TWO_COLUMNS, 2.6), squeeze=False)
     for axes, (metric, dataset, part) in zip(grid.flat, panels, strict=True):
         curve = part.dropna(subset="x")
         axes.fill_between(curve.x, curve.low, curve.high, color=BLUE, alpha=0.15, linewidth=0)
-        axes.plot(curve.x, curve.value, "o-", color=BLUE, label="ours")
+        axes.plot(curve.x, curve.value, label="ours", **line(BLUE))
         for value in part.value[part.variant == "text alone"]:
             axes.axhline(value, color=ORANGE, linestyle=":", label="text alone")
-        if len(paper := _paper(table, metric, dataset)):
+        if len(paper := papers_rows(table, metric, dataset)):
             axes.plot(paper.x, paper.value, linestyle="--", linewidth=0.8, **PAPER)
+        _name(axes, metric, dataset, 28)
+        axes.set_xscale("log")
+        axes.minorticks_off()
         axes.set_xticks(curve.x, [f"{100 * share:.0f}" for share in curve.x])
         axes.set_xlabel("% of the training photos")
-        _name(axes, metric, dataset)
     return finish(figure, table, "Table 4: how much training data?")
 
 
@@ -109,16 +110,18 @@ def learning_curves(table: Table) -> Figure:
     """Draw each seed's losses and learning rate, epoch by epoch."""
     use_style()
     variants = table.rows.groupby("variant", sort=False)
-    figure, grid = plt.subplots(1, len(variants) + 1, figsize=(10, 3.1))
+    figure, grid = plt.subplots(1, len(variants) + 1, figsize=(TWO_COLUMNS, 2.6))
     for axes, (variant, rows) in zip(grid, variants, strict=False):
         for (metric, _), curve in rows.groupby(["metric", "seed"]):
             if metric == "learning_rate":
                 grid[-1].step(curve.x, curve.value, color=GREY, where="post", linewidth=1)
                 continue
             name, colour = ("training", BLUE) if metric == "train_loss" else ("validation", VERMILION)
-            axes.plot(curve.x, curve.value, color=colour, linewidth=1, label=name)
+            axes.plot(
+                curve.x, curve.value, "-" if metric == "val_loss" else "--", color=colour, linewidth=1, label=name
+            )
             if metric == "val_loss":
-                axes.plot(*curve.loc[curve.value.idxmin(), ["x", "value"]], "o", color=colour, label="epoch kept")
+                axes.plot(*curve.loc[curve.value.idxmin(), ["x", "value"]], "o", color=colour, ms=3, label="epoch kept")
         axes.set(title=f"{rows.dataset.iloc[0]}\nloss, {variant}", xlabel="epoch", ylim=(0, None))
     grid[-1].set(title="learning rate", xlabel="epoch", ylim=(0, None))
     return finish(figure, table, "Training the matcher, one line for each seed")

@@ -1,6 +1,7 @@
 """Line charts: those of the captioning tables, and the benchmark's audit."""
 
 import re
+import textwrap
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -11,7 +12,7 @@ from matplotlib.figure import Figure
 from photocontext.core.drawing import BLUE, GREY, ORANGE, VERMILION, use_style
 from photocontext.core.results import Table
 from photocontext.core.statistics import MINUS
-from photocontext.report.style import family, finish, metric_name
+from photocontext.report.style import SMALLEST, TWO_COLUMNS, dot, family, finish, line, metric_name, variant_name
 
 CONTROL_DASHES = ("-", "--", "-.", ":")
 
@@ -20,14 +21,14 @@ def captioner_curves(table: Table) -> Figure:
     """Draw each model's validation loss, epoch by epoch, with a dot at the epoch kept."""
     use_style()
     tasks = table.rows[table.rows.metric == "val_loss"].groupby("dataset", sort=False)
-    figure, grid = plt.subplots(1, len(tasks), figsize=(3 + 2.6 * len(tasks), 3.2), squeeze=False)
+    figure, grid = plt.subplots(1, len(tasks), figsize=(TWO_COLUMNS, 2.8), squeeze=False)
     for axes, (dataset, rows) in zip(grid.flat, tasks, strict=True):
         for (variant, _), curve in rows.groupby(["variant", "seed"], sort=False):
             name, colour = family(variant)
-            axes.plot(curve.x, curve.value, color=colour, linewidth=1.2, label=name)
-            axes.plot(*curve.loc[curve.value.idxmin(), ["x", "value"]], "o", color=colour, markersize=4)
-        axes.set(title=f"{dataset}\nvalidation loss for each token", xlabel="epoch")
-        axes.locator_params("x", integer=True)
+            axes.plot(curve.x, curve.value, label=name, markevery=[curve.value.argmin()], **line(colour))
+        axes.set(title=dataset, xlabel="epoch")
+        axes.locator_params("x", integer=True, nbins=4)
+    grid[0, 0].set_ylabel("validation loss for each token")
     return finish(figure, table, "Training the captioners")
 
 
@@ -36,21 +37,26 @@ def overlap_curves(table: Table, metric: str = "cider") -> Figure:
     use_style()
     rows = table.means[(table.means.metric == metric) & ~table.means.variant.str.contains(f"{MINUS}|beam")]
     curves = dict(list(rows.dropna(subset="x").groupby("variant", sort=False)))
-    figure, (models, controls, *shuffles) = plt.subplots(1, 4, figsize=(12, 3.6), sharex=True, sharey=True)
+    figure, (models, controls, *shuffles) = plt.subplots(1, 4, figsize=(TWO_COLUMNS, 3), sharex=True, sharey=True)
     dashes = iter(CONTROL_DASHES)
     for variant, curve in curves.items():
         model, _, shuffled = variant.partition(", shuffled ")
         kind, colour = family(model)
         if kind == "control":
-            controls.plot(curve.x, curve.value, color=GREY, linestyle=next(dashes), label=variant)
+            controls.plot(curve.x, curve.value, color=GREY, linestyle=next(dashes), linewidth=1, label=variant)
         elif shuffled:
             axes = shuffles[shuffled == "photos"]
-            axes.plot(curves[model].x, curves[model].value, color=colour, alpha=0.3)
-            axes.plot(curve.x, curve.value, "o:", color=colour, markersize=3)
+            axes.plot(curves[model].x, curves[model].value, color=colour, alpha=0.3, linewidth=1)
+            axes.plot(curve.x, curve.value, **line(colour))
         else:
             models.fill_between(curve.x, curve.low, curve.high, color=colour, alpha=0.15, linewidth=0)
-            models.plot(curve.x, curve.value, "o-", color=colour, markersize=4, label=variant)
-    titles = ("the models", "without a model", "dotted: paragraphs shuffled", "dotted: photos shuffled")
+            models.plot(curve.x, curve.value, label=variant, **line(colour))
+    titles = (
+        "the models",
+        "without a model",
+        "paragraphs shuffled\n(pale: not shuffled)",
+        "photos shuffled\n(pale: not shuffled)",
+    )
     for axes, title in zip(figure.axes, titles, strict=True):
         axes.set(title=title, xlabel="sentences on topic, of 4", xticks=rows.x.dropna().unique())
     models.set(ylabel=metric_name(metric), ylim=(0, None))
@@ -73,15 +79,16 @@ TRADES = {"^ordinary": "the pairs on the left, pooled", "test part$": "the bench
 FEWEST = 10  # rows in a bin that is drawn
 
 
-def _accuracies(axes: Axes, rows: pd.DataFrame, title: str, baseline: float = 0.5) -> None:
+def _accuracies(axes: Axes, table: Table, rows: pd.DataFrame, title: str, baseline: float = 0.5) -> None:
     for place, row in enumerate(rows.itertuples()):
         colour = family(row.variant)[1] if re.search("^(best|faithful)|learnt:", row.variant) else GREY
         colour = VERMILION if "box test" in row.variant else colour
-        axes.hlines(place, row.low, row.high, color=colour)
-        axes.plot(row.value, place, "o", color=colour, markersize=4.5)
+        axes.hlines(place, row.low, row.high, color=colour, linewidth=1)
+        axes.plot(row.value, place, **dot(colour))
     axes.axvline(baseline, color="black", linestyle=":", linewidth=1)
-    axes.set(yticks=range(len(rows)), yticklabels=rows.variant, ylim=(len(rows) - 0.4, -0.6), xlabel="accuracy")
-    axes.set_title(title)
+    names = [textwrap.fill(variant_name(table, each), 42) for each in rows.variant]
+    axes.set(yticks=range(len(rows)), yticklabels=names, ylim=(len(rows) - 0.4, -0.6), xlabel="accuracy")
+    axes.set_title(title, x=1, ha="right")
     axes.grid()
 
 
@@ -92,24 +99,27 @@ def audit_chart(table: Table) -> Figure:
     plain = table.means[~table.means.variant.str.contains(MINUS)]
     vetoes, shortcuts = (plain[plain.metric == metric] for metric in ("accuracy_with_veto", "accuracy"))
     verite = shortcuts[shortcuts.dataset.str.startswith("VERITE")]
-    below = [["vetoes", "verite" if len(verite) else "."]] * bool(len(vetoes))
-    mosaic: Any = [["all", metric] for metric in metrics] + below
-    figure, panels = plt.subplot_mosaic(mosaic, figsize=(12.5, 6.4 + 2.4 * len(below)))
-    title = "Shortcuts, then our methods\nwith their own and with swapped photos"
-    _accuracies(panels["all"], shortcuts.drop(verite.index), title)
-    if below:
+    title = "Shortcuts, then the paper's rule\nwith its own and with swapped photos"
+    parts = [(shortcuts.drop(verite.index), title, 0.5)]
+    if len(vetoes):
         title = "Text alone, under a veto. Those by shape\nand size are fitted to other folds' labels"
-        _accuracies(panels["vetoes"], vetoes, title, vetoes.value.iloc[0])
-    if below and len(verite):
+        parts.append((vetoes, title, vetoes.value.iloc[0]))
+    if len(verite):
         names = verite.variant + " (" + verite.dataset.str.split().str[-1] + ")"
-        _accuracies(panels["verite"], verite.assign(variant=names), "The same probes on VERITE:\ntrue against false")
+        parts.append((verite.assign(variant=names), "The same probes on VERITE:\ntrue against false", 0.5))
+    figure = plt.figure(figsize=(TWO_COLUMNS, 5.2 + 0.8 * len(parts)))
+    left, right = figure.add_gridspec(1, 2, width_ratios=[0.9, 1])
+    heights = [len(rows) + 1 for rows, *_ in parts]
+    for place, part in zip(left.subgridspec(len(parts), 1, height_ratios=heights), parts, strict=True):
+        _accuracies(figure.add_subplot(place), table, *part)
+    panels = dict(zip(metrics, map(figure.add_subplot, right.subgridspec(max(len(metrics), 1), 1)), strict=False))
     for metric in metrics:
         rows, (title, xlabel, ylabel) = table.means[table.means.metric == metric], CURVES[metric]
         is_binned = metric == "share_out_of_context"
         for variant, curve in rows[rows.n >= FEWEST].groupby("variant", sort=False):
             x, colour = curve.x + 0.025 * is_binned, AUDIT_COLOURS.get(variant, GREY)
             panels[metric].fill_between(x, curve.low, curve.high, color=colour, alpha=0.15, linewidth=0)
-            panels[metric].plot(x, curve.value, "o-", color=colour, markersize=3, linewidth=1.2, label=variant)
+            panels[metric].plot(x, curve.value, label=variant, **line(colour) | {"markersize": 3})
         panels[metric].axvline(0.5, color="black", linestyle=":", linewidth=1)
         panels[metric].set(title=title, xlabel=xlabel, ylabel=ylabel, xlim=(0, 1))
     return finish(figure, table, f"What does {table.rows.dataset.iloc[0]} give away?")
@@ -118,14 +128,16 @@ def audit_chart(table: Table) -> Figure:
 def behaviour_chart(table: Table) -> Figure:
     """Draw each method's accuracy on each kind of pair, and our checker's false alarms against its misses."""
     use_style()
-    figure, (kinds, *trades) = plt.subplots(1, 3, figsize=(12.5, 4.6), width_ratios=[1.3, 1, 1])
+    mosaic: Any = [["kinds", "pooled"], ["kinds", "benchmark"]]
+    figure, panels = plt.subplot_mosaic(mosaic, figsize=(TWO_COLUMNS, 4.4), width_ratios=[1.3, 1])
+    kinds, *trades = panels.values()
     rows = table.means[(table.means.metric == "accuracy") & ~table.means.variant.str.contains(MINUS)]
     names = list(rows.dataset.unique())
     for number, (variant, part) in enumerate(rows.groupby("variant", sort=False)):
         place, colour = part.dataset.map(names.index) + 0.22 * (number - 1), family(variant)[1]
         kinds.hlines(place, part.low, part.high, color=colour, linewidth=1)
         filled = "white" if "," in variant else colour
-        kinds.plot(part.value, place, "o", color=colour, markerfacecolor=filled, markersize=4.5, label=variant)
+        kinds.plot(part.value, place, markerfacecolor=filled, label=variant, **dot(colour))
     kinds.set(yticks=range(len(names)), yticklabels=names, ylim=(len(names) - 0.4, -0.6), xlabel="accuracy")
     kinds.set_title("By kind of pair")
     curves = table.means.dropna(subset="x").pivot_table("value", "x", ["metric", "dataset"], sort=False)
@@ -136,7 +148,8 @@ def behaviour_chart(table: Table) -> Figure:
         for x in (0.2, 0.5, 0.8):
             point = fair.iloc[:, 0][x], false.iloc[:, 0][x]
             axes.plot(*point, "o", color=colour)
-            axes.annotate(f"score over {x}", point, (6, 5), textcoords="offset points", fontsize=8)
-        axes.set(title=f"best, as its threshold moves:\n{title}", xlabel="false alarms", ylabel="misses")
-        axes.set(xlim=(0, 0.6), ylim=(0, 0.6))
+            axes.annotate(f"over {x}", point, (4, 4), textcoords="offset points", fontsize=SMALLEST)
+        axes.set(title=f"Our checker, as its threshold moves:\n{title}", xlabel="false alarms", ylabel="misses")
+        reach = max(fair.iloc[:, 0].max(), false.iloc[:, 0].max(), 0.1) + 0.05
+        axes.set(xlim=(0, reach), ylim=(0, reach))
     return finish(figure, table, "How does the checker behave?")

@@ -12,11 +12,14 @@ from photocontext.core.errors import StudyError
 from photocontext.core.files import write_file
 from photocontext.core.folders import recorded_results, workspace
 from photocontext.core.profiles import find_profile
-from photocontext.core.results import load_tables
+from photocontext.core.results import Table, load_tables
 from photocontext.report import pictures
+from photocontext.report.captions import caption_of
 from photocontext.report.charts import CHARTS, chart
-from photocontext.report.style import save
-from photocontext.report.tables import latex
+from photocontext.report.claims import claims_table
+from photocontext.report.style import for_print, save, small_print
+from photocontext.report.summary import findings_chart
+from photocontext.report.tex import claims_latex, sheets
 
 
 def _save(figure: Figure, stem: Path, source: str = "") -> list[Path]:
@@ -25,18 +28,27 @@ def _save(figure: Figure, stem: Path, source: str = "") -> list[Path]:
     return written
 
 
+def write_chart(figure: Figure, table: Table, stem: Path) -> list[Path]:
+    """Write a chart for print, as PNG and PDF, with its caption beside it."""
+    write_file(caption := stem.with_suffix(".caption.txt"), f"{caption_of(stem.name)} {small_print(table)}\n")
+    return [*_save(for_print(figure), stem, table.digest), caption]
+
+
 def write_figures(results: Path, out: Path) -> list[Path]:
-    """Write each table in a results folder as LaTeX and, if it has a chart, as PNG and PDF."""
+    """Write each table in a results folder as LaTeX and as a chart. Real results also get the verdicts on the claims."""
     if not (tables := load_tables(results)):
         raise StudyError(f"There are no results in {results}. Make some with `photocontext run`.")
-    written = []
+    written, texts = [], {}
     for name, table in tables.items():
-        if name in CHARTS:
-            written += _save(chart(table), out / name, table.digest)
-        if text := latex(table):
-            write_file(out / f"{name}.tex", text)
-            written.append(out / f"{name}.tex")
-    return written
+        written += write_chart(chart(table), table, out / name) if name in CHARTS else []
+        texts |= sheets(table)
+    if all(table.about.get("profile") != "demo" for table in tables.values()):
+        texts[Path("claims.tex")] = claims_latex(claims_table(tables))
+        if {"cosmos_audit", "cosmos_same_object"} <= tables.keys():
+            written += write_chart(findings_chart(tables), tables["cosmos_audit"], out / "findings")
+    for path, text in texts.items():
+        write_file(out / path, text)
+    return written + [out / path for path in texts]
 
 
 def write_pictures(run: Path, out: Path) -> list[Path]:

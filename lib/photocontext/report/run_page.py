@@ -1,7 +1,6 @@
-"""One self-contained HTML page for a run: every number beside the recorded one and the paper's, then the notebooks."""
+"""One self-contained HTML page for a run: its verdicts, what differs and what is missing; then all else, folded."""
 
 import logging
-import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -12,14 +11,17 @@ import pandas as pd
 
 from photocontext.core.errors import StudyError
 from photocontext.core.files import write_file
+from photocontext.core.folders import recorded_results
 from photocontext.core.pages import render
-from photocontext.core.results import Table, load_table, published
+from photocontext.core.results import Table, load_table, load_tables, published
+from photocontext.report.claims import claims_table
+from photocontext.report.notebook_page import notebook_html
 from photocontext.report.tables import with_interval
 
 log = logging.getLogger(__name__)
 
 KEYS = ["dataset", "variant", "metric", "x"]
-MATHS = re.compile(r"\$\$(.+?)\$\$|\$([^$\n]+)\$", re.DOTALL)
+FURTHEST = 10
 
 
 def beside_recorded(table: Table, recorded: Table | None) -> pd.DataFrame:
@@ -40,6 +42,7 @@ def beside_recorded(table: Table, recorded: Table | None) -> pd.DataFrame:
         recorded=["" if np.isnan(row.value) else with_interval(row) for _, row in known.iterrows()],
         ours=[with_interval(row) for _, row in rows.iterrows()],
         outside=outside,
+        distance=(rows.value - known.value).abs() / (known.high - known.low).clip(1e-3),  # in widths of the interval
     )
 
 
@@ -48,25 +51,6 @@ def _papers_number(paper: pd.DataFrame, row: pd.Series) -> str:
     if found.dataset.nunique() > 1:
         found = found[found.dataset.str.split().str[-1] == row.dataset.split()[-1]]
     return "" if found.empty else f"{found.value.iloc[0]:g} ({found.dataset.iloc[0]})"
-
-
-def _notebook(path: Path) -> str:
-    from latex2mathml.converter import convert
-    from nbconvert import HTMLExporter
-
-    notebook, formulas = nbformat.read(path, 4), []
-
-    def set_aside(match: re.Match[str]) -> str:  # MathML needs no script, but Markdown must not touch it.
-        formulas.append(convert(match[1] or match[2], display="block" if match[1] else "inline"))
-        return f"FORMULA{len(formulas) - 1}X"
-
-    for cell in notebook.cells:
-        if cell.cell_type == "markdown":
-            cell.source = re.sub(r"\((\d\d\w+)\.ipynb\)", r"(#\1)", MATHS.sub(set_aside, cell.source))
-    exporter = HTMLExporter(template_name="basic", exclude_input_prompt=True, exclude_output_prompt=True)
-    exporter.exclude_anchor_links = True
-    body = exporter.from_notebook_node(notebook)[0]
-    return re.sub(r"FORMULA(\d+)X", lambda mark: dict(enumerate(formulas)).get(int(mark[1]), mark[0]), body)
 
 
 def _whole(paths: Sequence[Path], read: Callable[[Path], Any]) -> dict[str, Any]:
@@ -79,16 +63,39 @@ def _whole(paths: Sequence[Path], read: Callable[[Path], Any]) -> dict[str, Any]
     return found
 
 
-def write_run_page(out: Path, known: Mapping[str, Table], notebooks: Sequence[Path]) -> tuple[Path, int]:
-    """Write `report.html` in a run's folder. Return it, and how many numbers are outside their recorded interval."""
-    tables = []
-    for name, table in _whole(sorted(out.glob("results/*.csv")), lambda csv: load_table(csv.parent, csv.stem)).items():
+def _verdicts(ours: Mapping[str, Table], known: Mapping[str, Table]) -> pd.DataFrame:
+    """Return each claim's verdict in this run and as recorded."""
+    here, there = (claims_table(tables).frame for tables in (ours, known))
+    return here.assign(recorded=there.verdict).fillna("").reset_index()
+
+
+def write_run_page(
+    out: Path, known: Mapping[str, Table], notebooks: Sequence[Path], lacking: Sequence[str] = ()
+) -> tuple[Path, int]:
+    """Write `report.html` in a run's folder. Return it, and how many numbers are outside their recorded interval.
+
+    `lacking` are sentences on what was left out for lack of data.
+    """
+    ours, tables = _whole(sorted(out.glob("results/*.csv")), lambda csv: load_table(csv.parent, csv.stem)), []
+    for name, table in ours.items():
         rows, other = beside_recorded(table, known.get(name)), known.get(name)
         basis = "Nothing is recorded to compare it with."
         if other:
             data = "the same" if other.about["data"] == table.about["data"] else "different"
             basis = f"Compared with the recorded {other.about['profile']} run, on {data} data."
         tables.append({"name": name, "rows": rows, "outside": rows.outside.sum(), "basis": basis, "about": table.about})
-    bodies = _whole([path for path in notebooks if path.exists()], _notebook)
-    write_file(out / "report.html", render("run.html", tables=tables, notebooks=bodies))
-    return out / "report.html", int(sum(table["outside"] for table in tables))
+    marked = [(each["name"], row) for each in tables for row in each["rows"].query("outside").itertuples()]
+    is_demo = any(table.about.get("profile") == "demo" for table in ours.values())
+    real = load_tables(recorded_results("laptop")) if is_demo else known
+    summary = {
+        "is_demo": is_demo,
+        "verdicts": _verdicts(real if is_demo else ours, real),
+        "furthest": sorted(marked, key=lambda each: -np.nan_to_num(each[1].distance, nan=np.inf))[:FURTHEST],
+        "outside": len(marked),
+        "compared": sum((each["rows"].recorded != "").sum() for each in tables),
+        "lacking": lacking,
+        "unrun": [path.stem for path in notebooks if not path.exists()],
+    }
+    bodies = _whole([path for path in notebooks if path.exists()], notebook_html)
+    write_file(out / "report.html", render("run.html", tables=tables, notebooks=bodies, **summary))
+    return out / "report.html", len(marked)

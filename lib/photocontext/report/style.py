@@ -3,7 +3,9 @@
 import re
 import textwrap
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, findfont, get_font
 
@@ -11,15 +13,21 @@ from photocontext.core.drawing import BLUE, GREEN, GREY, ORANGE, PURPLE, SKY, VE
 from photocontext.core.files import atomic
 from photocontext.core.results import Table
 
+ONE_COLUMN, TWO_COLUMNS, SMALLEST = 3.3, 6.9, 7  # A journal's widths in inches, and its least size of type.
+# Each colour has a marker and dashes of its own, so that a chart can be read in grey.
+MARKERS = {BLUE: "o", GREY: "s", ORANGE: "^", GREEN: "P", PURPLE: "v", SKY: "<", VERMILION: ">", "black": "*"}
+DASHES = {ORANGE: "--", GREEN: "-.", PURPLE: ":", SKY: (0, (5, 1, 1, 1, 1, 1))}
+
 # A variant takes the colour of the first pattern that it matches.
 FAMILIES = {
+    "yours": (r"^yours$", "black"),
     "control": (
         r"shuffled|swapped|^(random|largest|best available) box|^whole image|^(constant|first [sw]|nearest|ref)",
         GREY,
     ),
     "trained on the labels": (r"^learnt:", PURPLE),
     "text alone": (r"^text alone", ORANGE),
-    "best, our own model": (r"^best", GREEN),
+    "our own model": (r"^best", GREEN),
     "our grounders": (r"^(first|better) grounder|: the first grounder$|^text and boxes", GREEN),
     "repaired matcher": (r"repaired( matcher)?$", SKY),
     "model without boxes": (r"^(EANN|EmbraceNet|att-RNN|full image|self-attention)", PURPLE),
@@ -43,8 +51,13 @@ METRIC_NAMES = {
     "rouge_l": "ROUGE-L",
     "cider": "CIDEr",
     "semsim": "SemSim",
-    "unsupported": "has a name or number\nnot in its paragraph",
+    "unsupported": "name or number not in the paragraph",
     "val_loss": "validation loss",
+    "spice": "SPICE",
+    "said_same": "answers of “one thing”",
+    "cosine_auc": "AUC of the words' cosine",
+    "no_box": "photos with no box",
+    "smallest_effect": "smallest effect in CIDEr that could be seen",
 }
 
 
@@ -53,9 +66,25 @@ def family(variant: str) -> tuple[str, str]:
     return next((name, colour) for name, (pattern, colour) in FAMILIES.items() if re.search(pattern, variant))
 
 
+def dot(colour: str) -> dict[str, Any]:
+    """Return how a point of that colour is drawn."""
+    return {"color": colour, "marker": MARKERS[colour], "markersize": {GREY: 3, "black": 7}.get(colour, 4), "ls": ""}
+
+
+def line(colour: str) -> dict[str, Any]:
+    """Return how a curve of that colour is drawn."""
+    return dot(colour) | {"ls": DASHES.get(colour, "-"), "linewidth": 1}
+
+
 def footnote(figure: Figure, text: str) -> None:
     """Write small print under a figure."""
-    figure.supxlabel(textwrap.fill(text, int(figure.get_figwidth() * 17)), fontsize=7.5, color="#555555")
+    figure.supxlabel(textwrap.fill(text, int(figure.get_figwidth() * 18)), fontsize=SMALLEST, color="#555555")
+
+
+def variant_name(table: Table, variant: str) -> str:
+    """Return a variant's name as a reader sees it. The stored `best` means another model in each table."""
+    model = "first grounder" if table.name == "cosmos_grounding" else "our checker"
+    return re.sub(r"(^|(?<=minus ))best\b(?! available)", model, variant)
 
 
 def metric_name(metric: str) -> str:
@@ -71,12 +100,39 @@ def drawable(text: str) -> str:
 
 
 def finish(figure: Figure, table: Table, title: str) -> Figure:
-    """Give a chart its title, one legend for all its panels, and its table's label."""
-    entries = (zip(*axes.get_legend_handles_labels(), strict=True) for axes in figure.axes)
-    legend = {label: mark for entry in entries for mark, label in entry}
-    figure.legend(legend.values(), legend, loc="outside right upper", fontsize=8)
-    figure.suptitle(title, x=0.01, ha="left", fontweight="bold")
-    footnote(figure, f"{table.about['label']} Bars, where drawn, are 95% intervals over photos.")
+    """Give a chart its sizes of type, one legend for all its panels with the title over it, and its table's label."""
+    legend = {}
+    for axes in figure.axes:
+        legend |= dict(zip(*axes.get_legend_handles_labels()[::-1], strict=True))
+        axes.tick_params(labelsize=SMALLEST, length=2, pad=2)
+        for text in (axes.title, axes.xaxis.label, axes.yaxis.label):
+            text.set_fontsize(SMALLEST)
+    names = [variant_name(table, name) for name in legend]
+    columns = max(1, int(figure.get_figwidth() * 19 / (7 + np.mean(sorted(map(len, names))[-4:] or 0))))
+    layout = {"ncols": columns, "alignment": "left", "columnspacing": 1, "handletextpad": 0.4, "labelspacing": 0.3}
+    figure.legend(legend.values(), names, loc="outside upper left", fontsize=SMALLEST, **layout)
+    figure.set_dpi(125)
+    retitle(figure, title)
+    footnote(figure, small_print(table))
+    return figure
+
+
+def small_print(table: Table) -> str:
+    """Return what must be read with a chart of the table."""
+    return f"{table.about['label']} Bars and bands, where drawn, are 95% intervals over photos."
+
+
+def retitle(figure: Figure, title: str) -> None:
+    """Set a chart's title, in which {} stands for the one that it has."""
+    (legend,) = figure.legends
+    title = title.replace("{}", " ".join(legend.get_title().get_text().split()))
+    legend.set_title(textwrap.fill(title, int(figure.get_figwidth() * 13)), {"size": 8.5, "weight": "bold"})
+
+
+def for_print(figure: Figure) -> Figure:
+    """Take away a chart's title and small print, which in an article are its caption's job."""
+    retitle(figure, "")
+    footnote(figure, "")
     return figure
 
 
@@ -87,5 +143,5 @@ def save(figure: Figure, stem: Path, source: str = "") -> list[Path]:
     """
     for suffix, metadata in (("png", {"Source": source}), ("pdf", {"CreationDate": None, "Subject": source})):
         with atomic(stem.with_suffix(f".{suffix}")) as scratch:
-            figure.savefig(scratch, format=suffix, metadata=metadata)
+            figure.savefig(scratch, format=suffix, dpi=170, metadata=metadata)
     return [stem.with_suffix(".png"), stem.with_suffix(".pdf")]

@@ -66,6 +66,13 @@ def paper_values(name: str, metric: str, variants: Iterable[str], dataset: str |
     return pd.Series(found, dtype=float)
 
 
+def papers_rows(table: Table, metric: str, dataset: str) -> pd.DataFrame:
+    """Return the paper's numbers that belong beside ours on a dataset: its "COSMOS" covers our "COSMOS test"."""
+    numbers = published(table.name)
+    ours = [dataset] if table.name.startswith("captioning") else [dataset, dataset.split()[0]]
+    return numbers[(numbers.metric == metric) & numbers.dataset.isin(ours)]
+
+
 def side_by_side(
     name: str, metric: str, tables: Mapping[str, Table | None], dataset: str | None = None, paired: bool = False
 ) -> Comparison:
@@ -113,14 +120,3 @@ def as_reported(name: str) -> Comparison:
     numbers = published(name)
     frame = numbers.pivot_table("value", "variant", "metric", sort=False).rename_axis(index=None, columns=None)
     return Comparison(frame, f"As reported in {numbers.source.iloc[0]}. Not reproduced here.")
-
-
-def latex(table: Table) -> str:
-    """Return a booktabs table for each metric: paper beside ours."""
-    parts = []
-    for metric in table.means.metric.unique():
-        shown = side_by_side(table.name, metric, {"ours": table})
-        if not shown.frame.empty:
-            note = f"% {table.name}: {shown.note}\n"
-            parts.append(note + shown.frame.rename_axis(columns=metric).to_latex(escape=True))
-    return "\n".join(parts)

@@ -65,14 +65,16 @@ def run(study: Study, names: Sequence[str] = (), record: bool = False, say: Call
         if record and not lacking[notebook.name]:  # A partial table must not replace a whole one.
             _record(notebook, study)
 
-    page, outside = write_run_page(study.out, recorded, [study.out / each.path.name for each in find_notebooks([])])
-    say(f"{page} sets each number beside the recorded one. Outside the recorded interval: {outside}.")
-    say(f"Done in {time.monotonic() - started:.0f} s. The notebooks and their results are in {study.out}")
+    left_out = []
     for name in filter(lacking.get, lacking):
         ran = any(each.name == name for each in runnable)
         how = ("Ran in part" + ", and not recorded" * record) if ran else "Left out"
-        say(f"{how}: {name}, for lack of {' and '.join(SOURCES[source].title for source in lacking[name])}.")
-    for line in _advice(study, notebooks):
+        left_out.append(f"{how}: {name}, for lack of {' and '.join(SOURCES[each].title for each in lacking[name])}.")
+    copies = [study.out / each.path.name for each in find_notebooks([])]
+    page, outside = write_run_page(study.out, recorded, copies, left_out)
+    say(f"{page} sets each number beside the recorded one. Outside the recorded interval: {outside}.")
+    say(f"Done in {time.monotonic() - started:.0f} s. The notebooks and their results are in {study.out}")
+    for line in [*left_out, *_advice(study, notebooks)]:
         say(line)
 
 

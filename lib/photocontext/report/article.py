@@ -1,0 +1,74 @@
+"""`photocontext article`: the study as a PDF and as a site, from one Typst source and the stored results."""
+
+import json
+from collections.abc import Callable
+from importlib.resources import files
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import matplotlib
+import typst
+
+from photocontext.core.errors import StudyError
+from photocontext.core.files import write_file
+from photocontext.core.folders import recorded_results, workspace
+from photocontext.core.results import Table, load_tables
+from photocontext.report.captions import caption_of
+from photocontext.report.charts import chart
+from photocontext.report.claims import claims_table
+from photocontext.report.figures import write_chart
+from photocontext.report.prose import Numbers
+from photocontext.report.site import claim_folder, write_site
+from photocontext.report.summary import findings_chart
+
+
+def _tables(run: Path | None) -> tuple[dict[str, Table], list[str]]:
+    """Return the recorded tables with a run's in their place, and what a reader must then be told."""
+    recorded = load_tables(recorded_results("laptop"))
+    if not run:
+        return recorded, []
+    if not (own := load_tables(run / "results")):
+        raise StudyError(f"There are no results in {run / 'results'}. Make some with `photocontext run`.")
+    profiles = sorted({str(table.about.get("profile")) for table in own.values()})
+    notes = [
+        f"The numbers are from a run of the {' and '.join(profiles)} profile; the words describe the recorded run."
+    ]
+    notes += ["Demo data: no evidence about the papers."] * ("demo" in profiles)
+    if absent := sorted(recorded.keys() - own.keys()):
+        notes.append(f"It lacks these tables, which are the recorded ones: {', '.join(absent)}.")
+    return recorded | own, notes
+
+
+def typeset(tables: dict[str, Table], notes: list[str], scratch: Path) -> tuple[bytes, bytes, list[str]]:
+    """Return the article as PDF and as HTML, and the sentences in it that the tables contradict."""
+    numbers = Numbers(tables)
+
+    def drawn(name: str) -> str:
+        table = tables["cosmos_audit" if name == "findings" else name]
+        write_chart(findings_chart(tables) if name == "findings" else chart(table), table, scratch / name)
+        return f"{caption_of(name)} {table.about['label']}"
+
+    def quoted(text: str) -> str:
+        return json.dumps(text, ensure_ascii=False)  # A string of JSON is one of Typst, in which nothing is markup.
+
+    source = numbers.render("article.typ", drawn=drawn, quoted=quoted, claims=claims_table(tables))
+    notes = notes + [f"Where it says {asked}, read {read}." for asked, read in numbers.stood_in.items()]
+    write_file(main := scratch / "article.typ", source)
+    with (files("photocontext.report") / "templates" / "references.yml").open("rb") as references:
+        write_file(scratch / "references.yml", references.read())
+    compiler = typst.Compiler(main, ignore_system_fonts=True, sys_inputs={"notes": " ".join(notes)})
+    return compiler.compile(format="pdf"), compiler.compile(format="html"), numbers.contradicted
+
+
+def write_article(run: Path | None, out: Path | None, say: Callable[[str], None] = print) -> None:
+    """Write `article.pdf` and the site, whose front page is `index.html`, and name each contradicted sentence."""
+    matplotlib.use("agg")
+    (tables, notes), out = _tables(run), out or (run or workspace()) / "site"
+    claim_folder(out)
+    with TemporaryDirectory() as scratch:
+        pdf, html, contradicted = typeset(tables, notes, Path(scratch))
+        write_file(out / "article.pdf", pdf)
+        write_site(html, Path(scratch, "site"), out)
+    for sentence in contradicted:
+        say(f"These results contradict the prose: {sentence}")
+    say(f"Wrote {out / 'article.pdf'} and {out / 'index.html'}. Sentences marked as contradicted: {len(contradicted)}.")
