@@ -22,6 +22,7 @@ from photocontext.core.statistics import summarise
 from photocontext.encoders.words import WordPieces, WordSequences
 from photocontext.report.charts import PAPER, chart
 from photocontext.report.run_page import beside_recorded
+from photocontext.report.tex import sheets
 
 REFERENCES = ["My dog at the beach.", "Sunset over the old harbour wall", "Don't touch the cake!", "🐈"]
 WRITTEN = ["my my cat at the", "sunset over the old harbour wall", "do not", "..."]
@@ -89,13 +90,14 @@ def test_the_papers_table_1_stands_only_beside_scores_made_the_authors_way():
     assert "may have come from other code" in table.about["label"]
     theirs, page = set(metrics.AUTHORS_METRICS[:3]), beside_recorded(table, table)
     assert set(page.metric[page.paper != ""]) == theirs
-    assert {part.split()[2].strip(".") for part in latex(table).split("% captioning") if "& paper" in part} == theirs
+    (beside,) = (text for text in sheets(table).values() if "& paper" in text)
+    assert (beside.count("& paper"), beside.count(", authors' way}")) == (3, 3)
     ours_alone = replace(table, rows=table.rows[~table.rows.metric.isin(theirs)])
     for each, names in ((table, ["BLEU-1", "ROUGE-L", "CIDEr"]), (ours_alone, [])):
         figure = chart(each)
         marked = [axes for axes in figure.axes if PAPER["label"] in axes.get_legend_handles_labels()[1]]
         assert len(figure.axes) == 8
-        assert {axes.get_title().split("\n")[1] for axes in marked} == {f"{name}, authors' way" for name in names}
+        assert {axes.get_title().split(",")[0].split()[-1] for axes in marked} == set(names)
         plt.close(figure)
 
 

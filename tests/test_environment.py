@@ -17,7 +17,7 @@ from photocontext.core import processes
 from photocontext.core.folders import BUNDLED, recorded_results
 from photocontext.core.results import load_table
 from photocontext.report.charts import chart
-from photocontext.report.style import save
+from photocontext.report.style import for_print, save
 from photocontext.run.kernel import OwnKernel
 from photocontext.run.plan import NOTEBOOKS
 
@@ -74,7 +74,13 @@ def test_a_wheel_carries_notebooks_results_and_heads_and_draws_figures_without_t
         wheel.extractall(tmp_path / "site")
     bundled = tmp_path / "site" / "photocontext" / "bundled"
     assert all((bundled / "notebooks" / each.path.name).exists() for each in NOTEBOOKS)
-    assert {path.stem for path in bundled.glob("data/models/*")} == {"matcher", "grounder", "checker", "README"}
+    assert {path.stem for path in bundled.glob("data/models/*")} == {
+        "matcher",
+        "grounder",
+        "checker",
+        "picker",
+        "README",
+    }
 
     code = """
 import sys; sys.path.insert(0, "site"); sys.modules["torch"] = None
@@ -91,7 +97,7 @@ sys.argv = ["photocontext", "figures"]; cli.main()"""
     assert all(path.read_text() == (committed / path.name).read_text() for path in drawn.glob("*.tex"))
     for name in ("cosmos_audit", "captioning_flickr"):  # Drawn again, in this other process: the same bytes.
         table = load_table(recorded_results("laptop"), name)
-        for path in save(chart(table), tmp_path / name, table.digest):
+        for path in save(for_print(chart(table)), tmp_path / name, table.digest):
             assert path.read_bytes() == (drawn / path.name).read_bytes()
 
 

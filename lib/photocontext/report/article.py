@@ -10,7 +10,7 @@ import matplotlib
 import typst
 
 from photocontext.core.errors import StudyError
-from photocontext.core.files import write_file
+from photocontext.core.files import fingerprint, write_file
 from photocontext.core.folders import recorded_results, workspace
 from photocontext.core.results import Table, load_tables
 from photocontext.report.captions import caption_of
@@ -56,7 +56,8 @@ def typeset(tables: dict[str, Table], notes: list[str], scratch: Path) -> tuple[
     write_file(main := scratch / "article.typ", source)
     with (files("photocontext.report") / "templates" / "references.yml").open("rb") as references:
         write_file(scratch / "references.yml", references.read())
-    compiler = typst.Compiler(main, ignore_system_fonts=True, sys_inputs={"notes": " ".join(notes)})
+    inputs = {"notes": " ".join(notes), "source": fingerprint(source, [each.digest for each in tables.values()])}
+    compiler = typst.Compiler(main, ignore_system_fonts=True, sys_inputs=inputs)
     return compiler.compile(format="pdf"), compiler.compile(format="html"), numbers.contradicted
 
 

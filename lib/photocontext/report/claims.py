@@ -60,12 +60,13 @@ def _ablation(table: int, variant: str) -> Row:
     return f"cosmos_table{table}", "COSMOS test", variant, "context_accuracy"
 
 
-def _flickr(posts: str, variant: str) -> Row:
-    return "captioning_flickr", f"Flickr8k {posts}", variant, "cider"
+def _real(variant: str, posts: str = "both corpora") -> Row:
+    return "captioning_real", posts, variant, "cider"
 
 
-def _context(other: str, posts: str = "even mix") -> Row:
-    return _flickr(posts, f"contextual minus {other}")
+def _context(says: str, other: str, *controls: str, posts: str = "both corpora") -> Claim:
+    evidence = "gain in CIDEr" + f" over {other}, on {posts}" * (posts != "both corpora")
+    return _gain(says, evidence, _real(f"contextual minus {other}", posts), *controls, "constant caption")
 
 
 _WORDS, _ALL_PHOTOS = "word vectors + LSTM", "100% of the photos minus 10% of the photos"
@@ -109,18 +110,20 @@ CLAIMS = {
         _gain("Augmentation helps", "gain over hypernyms alone", _ablation(7, "all three minus hypernyms")),
     ],
     "Captioning": [
-        _gain("Both inputs beat the photo alone", "gain in CIDEr", _context("image-only"), _NO_PARAGRAPH),
-        _gain("Both inputs beat the paragraph alone", "gain in CIDEr", _context("text-only"), _NO_PHOTO),
+        _context("Both inputs beat the photo alone", "image-only", _NO_PARAGRAPH),
+        _context("Both inputs beat the paragraph alone", "text-only", _NO_PHOTO),
         _gain(
-            "Overlap makes context useful",
-            "gain over the photo alone, all sentences on topic",
-            _context("image-only", "4 on topic"),
-            _NO_PARAGRAPH,
+            "The same, with our phrase picker",
+            "gain in CIDEr; its design was chosen on these posts",
+            _real("phrase picker minus text-only phrase picker"),
+            "phrase picker, shuffled photos",
         ),
+        _context("Overlap makes context useful", "image-only", _NO_PARAGRAPH, posts="-NE-overlap"),
+        _context("BERT's embeddings beat learnt ones", "contextual from scratch"),
         _gain(
-            "BERT's embeddings beat learnt ones",
-            "gain in CIDEr; the paper asked raters",
-            _context("contextual from scratch"),
+            "Reddit's comments help to write the title",
+            "gain in CIDEr over other posts' comments; one seed",
+            ("captioning_table1", "Reddit -NE", "text-only minus text-only, shuffled paragraphs", "cider"),
             "constant caption",
         ),
         Claim("Contextual captions of Reddit's posts score best", "needs Reddit's photos"),
@@ -130,7 +133,7 @@ CLAIMS = {
 
 
 def _variety(table: Table) -> tuple[str, str, str, str]:
-    means = table.means[table.means.metric == "distinct_captions"].groupby("variant").value.mean().round(2)
+    means = table.means[table.means.metric == "distinct_captions"].groupby("variant").value.first().round(2)
     ours, others = means.get("contextual", np.nan), means.reindex(["image-only", "text-only"])
     says, evidence = (
         "Contextual captions are more varied",
@@ -153,10 +156,10 @@ def claims_table(tables: Mapping[str, Table]) -> Comparison:
                 ours = with_interval(rows.iloc[0])
                 found = judged(tables[row[0]], *row[1:], controls) if controls else judge(rows)
             lines.append((paper, says, evidence, ours, found))
-    if "captioning_flickr" in tables:
-        lines.insert(-2, ("Captioning", *_variety(tables["captioning_flickr"])))
+    if "captioning_real" in tables:
+        lines.insert(-3, ("Captioning", *_variety(tables["captioning_real"])))
     frame = pd.DataFrame(lines, columns=["paper", "claim", "evidence", "ours", "verdict"]).set_index(["paper", "claim"])
-    note = "Brackets hold 95% intervals. The captioning rows are on Flickr8k made into posts, with one seed."
+    note = "Brackets hold 95% intervals. Unless Reddit is named, captioning is of Wikipedia and textbooks."
     return Comparison(frame, note)
 
 
@@ -201,8 +204,8 @@ ROWS = {
         for name, variant in _SAME_OBJECT.items()
     },
     **{
-        f"Captioning, CIDEr on Flickr8k as posts: {variant}": _flickr("even mix", variant)
-        for variant in ("image-only", "text-only", "contextual", "pointer-generator")
+        f"Captioning, CIDEr on real captions: {variant}": _real(variant)
+        for variant in ("first words", "image-only", "text-only", "contextual", "pointer-generator", "phrase picker")
     },
 }
 

@@ -35,7 +35,7 @@ def write_chart(figure: Figure, table: Table, stem: Path) -> list[Path]:
 
 
 def write_figures(results: Path, out: Path) -> list[Path]:
-    """Write each table in a results folder as LaTeX and as a chart. Real results also get the verdicts on the claims."""
+    """Write each table in a results folder as LaTeX and as a chart. Real results also get the claims' verdicts."""
     if not (tables := load_tables(results)):
         raise StudyError(f"There are no results in {results}. Make some with `photocontext run`.")
     written, texts = [], {}

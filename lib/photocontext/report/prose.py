@@ -9,8 +9,9 @@ from typing import Any
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from photocontext.core.results import Table, published
+from photocontext.core.results import Table
 from photocontext.core.statistics import MINUS
+from photocontext.report.tables import paper_values
 from photocontext.report.verdicts import SEEN, rows_of, verdict
 
 WARNING = "These results do not support this:"
@@ -18,7 +19,7 @@ WARNING = "These results do not support this:"
 
 @dataclass(frozen=True)
 class Number:
-    """A stored number. A difference is `above` zero if its interval and every seed agree, and `level` if it may be zero."""
+    """A stored number. A difference is `above` zero if its interval and every seed agree on that."""
 
     value: float = nan
     low: float = nan
@@ -95,11 +96,11 @@ class Numbers:
 
     def render(self, template: str, **values: Any) -> str:
         """Fill in one of the templates beside this file."""
-        options: dict[str, Any] = {"comment_start_string": "{##", "trim_blocks": True, "lstrip_blocks": True}
+        options: dict[str, Any] = {"trim_blocks": True, "lstrip_blocks": True}
         prose = Environment(loader=PackageLoader("photocontext.report"), undefined=StrictUndefined, **options)
         prose.globals |= {"row": self, "given": self.given, "printed": _printed}
         return prose.get_template(template).render(**values)
 
 
-def _printed(name: str, variant: str, metric: str = "accuracy") -> Number:
-    return Number(published(name).query("variant == @variant and metric == @metric").value.iloc[0])
+def _printed(name: str, variant: str, metric: str = "accuracy", dataset: str | None = None) -> Number:
+    return Number(paper_values(name, metric, [variant], dataset)[variant])

@@ -11,6 +11,7 @@ from photocontext.report.tables import Comparison, paper_values, with_interval
 SEEN, NOT_SEEN, UNINFORMATIVE = "seen with stand-ins", "not seen with stand-ins", "uninformative"
 ONE_BOX = 0.85  # of the pairs, or more: the box test is idle. The authors' own checkpoint gives one box to 0.73.
 ONE_CAPTION = 0.01  # distinct captions for each post, or fewer: the captioner has collapsed.
+FEW_WORDS = 0.02  # of as many distinct words as the references use, or fewer: so it has.
 _SCORES = {"accuracy": "grounding", "same_object": "same object", "context_accuracy": "COSMOS"}
 
 
@@ -56,9 +57,14 @@ def judged(
     idle, one_box = "", rows_of(table, dataset, first, "same_box").value.head(1).max()
     if one_box >= ONE_BOX and (metric in {"context_accuracy", "same_object"} or table.name == "cosmos_detection"):
         idle = f"one box for both captions in {one_box:.0%} of pairs"
-    variety = table.means[table.means.metric == "distinct_captions"].groupby("variant").value.mean()
-    if collapsed := [name for name in (first, second) if variety.get(name, 1) <= ONE_CAPTION]:
-        idle = f"{collapsed[0]} writes hardly more than one caption"
+    variety = table.means[table.means.metric.str.startswith("distinct")].groupby(["metric", "variant"]).value.mean()
+    for name in (second, first):
+        if (words := variety.get(("distinct_words", name), 1)) <= FEW_WORDS * variety.get(
+            ("distinct_words", "references"), 0
+        ):
+            idle = f"{name} writes with only some {words:.0f} words"
+        if variety.get(("distinct_captions", name), 1) <= ONE_CAPTION:
+            idle = f"{name} writes hardly more than one caption"
     unbeaten = next((control for control in controls if not beats(control)), "")
     papers = paper_values(table.name, metric, [variant]).get(variant, papers)
     return verdict(rows_of(table, dataset, variant, metric), papers, idle, unbeaten)
