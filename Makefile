@@ -8,7 +8,7 @@ export PATH := $(ENV)/bin:$(PATH)
 export JUPYTER_PREFER_ENV_PATH := 1
 export PYTHONNOUSERSITE := 1
 
-.PHONY: study test test-package test-demo lab env notebooks cuda lock
+.PHONY: study test test-package test-demo lab env notebooks print cuda lock
 
 study: env  ## run the demo study
 	$(BIN)/photocontext run
@@ -35,6 +35,12 @@ lab: env  ## open the first notebook, with runs/ and figures/ in reach
 notebooks: env  ## refresh the committed notebooks and demo results from a demo run
 	$(BIN)/photocontext run --record
 	$(BIN)/python scripts/refresh_notebooks.py runs/demo
+
+print: env  ## refresh the committed figures, tables and article from the recorded results
+	rm -rf figures/laptop
+	$(BIN)/photocontext figures
+	$(BIN)/photocontext article
+	cp site/article.pdf docs/
 
 env: $(READY)  ## only the set-up
 

@@ -14,6 +14,7 @@ from photocontext.core.results import load_tables, published
 from photocontext.encoders.standard import Encoders
 from photocontext.report.charts import CHARTS
 from photocontext.report.claims import claims_table, headline_table
+from photocontext.report.summary import findings
 from photocontext.report.verdicts import orderings, repaired_orderings
 from photocontext.run import provenance
 from photocontext.run.plan import NOTEBOOKS
@@ -73,10 +74,15 @@ def test_each_committed_chart_was_drawn_from_the_recorded_numbers():
         assert RECORDED[name].digest.encode() in stem.with_suffix(".pdf").read_bytes(), name
 
 
-def test_the_readmes_verdicts_are_the_recorded_ones():
+def test_the_readmes_findings_are_the_recorded_ones():
     readme = (BUNDLED / "README.md").read_text(encoding="utf-8")
+    assert findings(RECORDED).strip() in readme
+
+
+def test_the_docs_verdicts_on_the_claims_are_the_recorded_ones():
+    page = (BUNDLED / "docs" / "results.md").read_text(encoding="utf-8")
     for (_, claim), cells in claims_table(RECORDED).frame.iterrows():
-        assert f"| {claim} | {' | '.join(cells)} |" in readme
+        assert f"| {claim} | {' | '.join(cells)} |" in page
 
 
 def test_the_lock_file_meets_the_environment():
@@ -87,11 +93,11 @@ def test_the_lock_file_meets_the_environment():
         assert versions[name.lower()].startswith("".join(version[:1])), name
 
 
-def test_the_readmes_table_is_the_recorded_one():
-    readme, table = (BUNDLED / "README.md").read_text(encoding="utf-8"), headline_table(RECORDED).frame
+def test_the_docs_headline_numbers_are_the_recorded_ones():
+    page, table = (BUNDLED / "docs" / "results.md").read_text(encoding="utf-8"), headline_table(RECORDED).frame
     assert len(table) > 10
     for title, (paper, ours) in table.iterrows():
-        assert f"| {title} | {paper} | {ours} |" in readme
+        assert f"| {title} | {paper} | {ours} |" in page
 
 
 @pytest.mark.parametrize("notebook", NOTEBOOKS, ids=lambda each: each.name)

@@ -48,6 +48,11 @@ def test_a_captioner_uses_both_the_photo_and_the_paragraph(model, other):
     assert value("captioning_flickr", f"{model} minus {other.format(model)}", "cider", "even mix") > 0.5
 
 
+def test_the_picker_needs_the_photo_where_only_that_tells():
+    assert value("captioning_real", "phrase picker minus phrase picker, shuffled photos", "cider", "both corpora") > 1
+    assert value("captioning_real", "phrase picker", "unsupported", "both corpora") == 0
+
+
 def test_the_report_holds_every_notebook_and_table():
     page = (RUN / "report.html").read_text(encoding="utf-8")
     assert all(f'<section id="{notebook.name}">' in page for notebook in NOTEBOOKS)

@@ -67,6 +67,16 @@ def test_a_download_shows_terms_retries_unpacks_and_is_not_repeated(get, server,
     assert len(server.asked) == 4
 
 
+def test_concadias_sample_and_each_textbook_are_taken_out_of_their_repositories(get, server, tmp_path):
+    inside = "repo/human_subject_experiment/preregistered_experiment"
+    files = [f"{inside}/trial_info/exp_sample.json", f"{inside}/images/a.jpg", "repo/other.txt"]
+    server.files["/e39ce2df.zip"] = zipped(dict.fromkeys(files, ""))
+    server.files |= {f"/{commit}.zip": zipped({"repo/s01.html": book}) for book, commit in catalogue.BOOKS.items()}
+    assert "present in" in get("concadia") and "present in" in get("saylor")
+    assert {path.name for path in (tmp_path / "datasets/concadia").iterdir()} == {"trial_info", "images"}
+    assert all((tmp_path / "datasets/saylor" / book / "s01.html").read_text() == book for book in catalogue.BOOKS)
+
+
 def test_the_refcoco_sets_share_their_photos_and_entities_stays_zipped(get, server, tmp_path):
     for name in ("refcoco", "refcoco+"):
         server.files[f"/{name}.zip"] = zipped({f"{name}/refs(unc).p": "", f"{name}/instances.json": ""})

@@ -12,6 +12,7 @@ from skimage import data, transform
 
 from photocontext._moved import RENAMES
 from photocontext.core.cache import Cache
+from photocontext.core.devices import QuickLinear
 from photocontext.core.errors import StudyError
 from photocontext.encoders.entities import Tagger
 from photocontext.encoders.features import Features
@@ -101,3 +102,13 @@ def test_the_subword_stand_in_is_seeded():
     first, second = (SubwordVectors(("a dog runs", "a cat sits"))(["dogs"])[0] for _ in range(2))
     assert first.any()
     assert np.array_equal(first, second)
+
+
+def test_the_quick_linear_layer_gives_what_torchs_does_and_leaves_training_alone():
+    torch.manual_seed(0)
+    layer, inputs = torch.nn.Linear(48, 16), torch.randn(3, 5, 48).transpose(0, 1)
+    with QuickLinear():
+        assert layer(inputs).requires_grad
+        with torch.no_grad():
+            quick = layer(inputs)
+    assert torch.allclose(quick, layer(inputs), atol=1e-5)

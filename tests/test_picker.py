@@ -30,7 +30,8 @@ def test_a_textbooks_figure_takes_the_last_long_paragraph_before_it(tmp_path, ma
     page = f"""<p class="para">{LONG}<span class="footnote">Aside</span></p><p class="para">Too short.</p>
     <div class="figure"><p class="title"><span class="title-prefix">Figure 1</span> A title</p><img src="a.jpg">
     <p class="para">The text.</p><div class="copyright"><p class="para">A credit</p></div></div>
-    <div class="figure"><p class="title"><span class="title-prefix">Figure 2</span> Only a title</p><img src="b.jpg"></div>"""
+    <div class="figure"><p class="title"><span class="title-prefix">Figure 2</span> Only a title</p>
+    <img src="b.jpg"></div>"""
     (tmp_path / "book/s04-02-part.html").write_text(page)
     rows = read_saylor(tmp_path).rows
     assert list(rows.caption) == ["The text.", "Only a title"]
