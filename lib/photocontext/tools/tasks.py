@@ -155,7 +155,7 @@ def _grounding(data: Datasets, folders: Sequence[Path]) -> Exam:
         return pd.DataFrame({"accuracy": overlap >= 0.5, "mean_iou": overlap})
 
     stored, note = _stored("grounding", rows.id, folders)
-    ours = {name: judge(each) for name, each in {"whole image": [WHOLE_IMAGE] * len(rows), **stored}.items()}
+    ours = {name: judge(each) for name, each in {"whole image": [*WHOLE_IMAGE] * len(rows), **stored}.items()}
     inputs, metrics = ["width", "height", "phrase"], ["accuracy", "mean_iou"]
     return Exam(phrases.name, rows, inputs, {"box": _box}, judge, metrics, ours, {}, note)
 
