@@ -83,6 +83,15 @@ def test_every_post_is_tested_once_and_never_learnt_from_in_its_fold():
         folds.cross_validation("two chapters", posts[:40])
 
 
+def test_a_figure_reprinted_at_another_size_is_one_photo(tmp_path):
+    cat = Image.fromarray(data.chelsea())
+    for name, photo in {"a": cat, "b": cat.reduce(2), "c": Image.fromarray(data.coffee())}.items():
+        photo.save(tmp_path / f"{name}.jpg")
+    (tmp_path / "t.csv").write_text("image,paragraph,caption\n" + "".join(f"{name}.jpg,x,y\n" for name in "abc"))
+    a, b, c = folds.pooled([read_triples(tmp_path / "t.csv")], captioner.group_copies).photo
+    assert a == b != c
+
+
 def test_the_cider_of_candidates_is_cocos():
     references = ["A red boat in the old harbour", "Two cats asleep", "The harbour at night", "a boat"]
     candidates = [
@@ -148,7 +157,7 @@ def test_training_learns_a_house_style_and_resumes_after_a_kill(tmp_path, monkey
     )
     rows = []
     for number in range(32):
-        Image.new("RGB", (32, 32), (8 * number, 0, 0)).save(tmp_path / f"{number}.png")
+        Image.fromarray(rng.integers(0, 256, (32, 32, 3), np.uint8)).save(tmp_path / f"{number}.png")
         sentences = [f"The {one} met the {two}." for one, two in rng.choice(things, (3, 2), replace=False)]
         rows.append({"image": f"{number}.png", "paragraph": " ".join(sentences), "caption": sentences[-1]})
     pd.DataFrame(rows).to_csv(table := tmp_path / "book.csv")

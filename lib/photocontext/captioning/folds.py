@@ -1,23 +1,26 @@
 """Cross-validation, for corpora too small to spare a test part: every post is tested once."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from photocontext.captioning.splits import Task
 from photocontext.core.errors import StudyError
-from photocontext.core.files import file_digest
 from photocontext.datasets.rows import Split
 
 FOLDS, VAL_FOLDS = 5, 8
 
 
-def pooled(corpora: Sequence[Split]) -> pd.DataFrame:
-    """Return the corpora's rows as posts, each with its `corpus`. Copies of a photo count as one."""
+def pooled(corpora: Sequence[Split], copies: Callable[[Sequence[Path]], np.ndarray]) -> pd.DataFrame:
+    """Return the corpora's rows as posts, each with its `corpus`. `copies` numbers the photos by their looks.
+
+    Bytes would not do: textbooks reuse one another's figures, captions and all, at other sizes.
+    """
     rows = pd.concat([each.rows.assign(corpus=each.name) for each in corpora], ignore_index=True)
     names = {"id": rows.index.astype(str), "source": rows.corpus + " " + rows.source}
-    return rows.assign(**names, image=rows.photo, photo=rows.photo.map(file_digest))
+    return rows.assign(**names, image=rows.photo, photo=copies(list(rows.photo)).astype(str))
 
 
 def folds(posts: pd.DataFrame, count: int) -> np.ndarray:

@@ -54,7 +54,7 @@ def dot_chart(
     names = [variant_name(table, each) for each in variants]
     margin = 0.2 + 0.052 * max(map(len, names))
     width = ONE_COLUMN if margin + columns <= ONE_COLUMN and columns <= 2 else TWO_COLUMNS
-    size = (width, 0.9 + lines * (0.6 + 0.125 * len(variants)))
+    size = (width, 0.9 + 0.4 * (width == ONE_COLUMN) + lines * (0.6 + 0.125 * len(variants)))
     figure, grid = plt.subplots(lines, columns, figsize=size, sharey=True, squeeze=False)
     first_of_metric: dict[str, Axes] = {}
     for axes, (metric, dataset, part) in zip(grid.flat, panels, strict=False):

@@ -45,7 +45,7 @@ def grounded_pairs(pairs: pd.DataFrame, note: str) -> Figure:
     kinds = pairs.assign(overruled=pairs.fixed | pairs.broken)
     kinds = kinds.sort_values(["overruled", "label"], ascending=[True, False], kind="stable")
     shown = kinds.groupby(["overruled", "label"], sort=False).head(1)
-    figure, panels = photo_grid(len(shown), len(shown), height=4.3)
+    figure, panels = photo_grid(len(shown), len(shown), height=4.7)
     words = {True: "out of context", False: "fair"}
     for axes, row in zip(panels, shown.itertuples(), strict=True):
         draw_photo(axes, row.path, [row.box1, row.box2], [f"1: {row.score1:.1f}", f"2: {row.score2:.1f}"])

@@ -6,17 +6,27 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from photocontext.captioning import folds, metrics, picker, splits, writer
+from photocontext.captioning import controls, folds, metrics, picker, splits, writer
 from photocontext.captioning.model import Design
 from photocontext.captioning.offers import make_offers
 from photocontext.captioning.splits import Task
 from photocontext.captioning.stand_in import ON_TOPIC, as_posts
+from photocontext.collect.news import group_copies
 from photocontext.collect.ratings import choose_posts
 from photocontext.run.caption_lab import CaptionLab
 from photocontext.tools.tasks import row_ids, store_answers
 
 POOLED = "both corpora"
 PRETRAINING_PHOTOS = {"train": 1000, "val": 100}  # of Flickr8k
+
+
+def _losses(model: writer.Writer, posts: pd.DataFrame) -> pd.DataFrame:
+    """Return the loss on each true caption, with the post's own inputs and with another's photo or paragraph."""
+    design, inputs = model.model.design, {"": posts}
+    inputs |= {", shuffled photos": controls.shuffled(posts, "image")} if design.image else {}
+    inputs |= {", shuffled paragraphs": controls.shuffled(posts, "paragraph")} if design.text else {}
+    parts = [model.losses(given).assign(variant=design.name + how, id=list(posts.id)) for how, given in inputs.items()]
+    return pd.concat(parts).drop(columns="photo")
 
 
 @dataclass
@@ -29,7 +39,7 @@ class RealCaptions:
     def posts(self) -> pd.DataFrame:
         """The posts of both, marked for the paper's variants, each with the `offer` that the picker reads."""
         study = self.lab.study
-        posts = folds.pooled([study.data.triples(name) for name in study.profile.sources("triples")])
+        posts = folds.pooled([study.data.triples(name) for name in study.profile.sources("triples")], group_copies)
         offers = make_offers(study.features, study.grounders_encoders, list(posts.image), list(posts.paragraph))
         posts["offer"] = pd.Series(offers, dtype=object)
         return splits.mark(posts, study.features.entities(study.encoders.tagger, posts.caption))
@@ -57,7 +67,7 @@ class RealCaptions:
         return vectors
 
     def by_lstm(self, design: Design) -> pd.DataFrame:
-        """Pre-train one of the paper's designs once, and tune it for each fold and seed. Return all its captions."""
+        """Pre-train one of the paper's designs once, and tune it for each fold and seed. Return its captions and losses."""
         study, tuning = self.lab.study, self.lab.study.profile.real_captions
         first = replace(
             self.lab.settings, schedule=replace(self.lab.settings.schedule, max_epochs=tuning.schedule.max_epochs)
@@ -66,7 +76,9 @@ class RealCaptions:
         start = writer.train(self.pretraining, design, first, *given, tuning.seeds[0], study.cache)
         for task in self.tasks:
             tuned = {s: writer.train(task, design, tuning, *given, s, study.cache, start=start) for s in tuning.seeds}
-            parts.append(self.lab.model_captions({design.name: tuned}, task.test))
+            written = self.lab.model_captions({design.name: tuned}, task.test)
+            losses = pd.concat(_losses(each, task.test).assign(seed=seed) for seed, each in tuned.items())
+            parts.append(written.merge(losses, "left", ["variant", "seed", "id"]))
         return pd.concat(parts)
 
     def by_picker(self) -> pd.DataFrame:

@@ -14,6 +14,7 @@ from photocontext.captioning.offers import Offer, make_offers
 from photocontext.captioning.phrases import READ
 from photocontext.captioning.picker import PICKER, Picker, cross_validated
 from photocontext.collect.captions import is_english
+from photocontext.collect.news import group_copies
 from photocontext.core.cache import Cache
 from photocontext.core.errors import StudyError
 from photocontext.core.files import write_file
@@ -54,7 +55,7 @@ def train(corpus: Split, out: Path) -> pd.DataFrame:
     """
     if out.resolve() == MODELS.resolve():
         raise StudyError(f"{out} holds the shipped models. Choose another folder for --out.")
-    posts, shipped = folds.pooled([corpus]), Picker.load(MODELS / FILE)
+    posts, shipped = folds.pooled([corpus], group_copies), Picker.load(MODELS / FILE)
     folds.cross_validation(corpus.name, posts)  # Refuse too few posts before the slow part.
     features, offers = Features(Cache(out / UNFINISHED)), list[Offer]()
     with tqdm(total=len(posts), desc="Reading", unit=" posts") as bar:
