@@ -89,7 +89,7 @@ class Picker:
         def word_loss(scores: np.ndarray) -> tuple[float, np.ndarray]:
             return (np.logaddexp(0, scores) - in_caption * scores) @ is_word, (expit(scores) - in_caption) * is_word
 
-        words = Weights.fit(np.concatenate(cues), word_loss, WORD_PENALTY, start and start.words)
+        words = Weights.fit(np.concatenate(cues), word_loss, WORD_PENALTY, start.words if start else None)
         worth = metrics.cider_of_each([each.phrases.texts for each in offers], list(captions))
         owner, gain = np.repeat(range(len(worth)), list(map(len, worth))), np.concatenate(worth) / 10
 
@@ -100,7 +100,7 @@ class Picker:
 
         both = np.concatenate([_phrase_cues(each, expit(words(own))) for each, own in zip(offers, cues, strict=True)])
         penalty = PHRASE_PENALTY * np.where(np.arange(both.shape[1] + 1) < 4, 0.05, 1)  # Trust the words' chances most.
-        return cls(words, Weights.fit(both, phrase_loss, penalty, start and start.phrases), photo)
+        return cls(words, Weights.fit(both, phrase_loss, penalty, start.phrases if start else None), photo)
 
     def chances(self, offer: Offer) -> np.ndarray:
         """Return the chance that each token is in the caption."""

@@ -82,7 +82,7 @@ def _figures(page: Path) -> Iterator[Row]:
         aside.extract()
     for part in soup.select("p.para, div.figure, div.informalfigure"):
         if part.name == "p":
-            is_prose = not part.find_parent("div", ["figure", "informalfigure"])
+            is_prose = not part.find_parent("div", class_=["figure", "informalfigure"])
             paragraph = part.text if is_prose and len(part.text.split()) >= SHORTEST_PARAGRAPH else paragraph
         elif image := part.select_one("img[src]"):
             said = (each.text for kind in ("p.para", "p.title") for each in part.select(kind) if each.text.strip())

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from importlib.resources import files
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import cast
 
 import matplotlib
 import typst
@@ -58,7 +59,8 @@ def typeset(tables: dict[str, Table], notes: list[str], scratch: Path) -> tuple[
         write_file(scratch / "references.yml", references.read())
     inputs = {"notes": " ".join(notes), "source": fingerprint(source, [each.digest for each in tables.values()])}
     compiler = typst.Compiler(main, ignore_system_fonts=True, sys_inputs=inputs)
-    return compiler.compile(format="pdf"), compiler.compile(format="html"), numbers.contradicted
+    pdf, html = (cast("bytes", compiler.compile(format=kind)) for kind in ("pdf", "html"))
+    return pdf, html, numbers.contradicted
 
 
 def write_article(run: Path | None, out: Path | None, say: Callable[[str], None] = print) -> None:

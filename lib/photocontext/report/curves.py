@@ -108,7 +108,8 @@ def audit_chart(table: Table) -> Figure:
         names = verite.variant + " (" + verite.dataset.str.split().str[-1] + ")"
         parts.append((verite.assign(variant=names), "The same probes on VERITE:\ntrue against false", 0.5))
     figure = plt.figure(figsize=(TWO_COLUMNS, 5.2 + 0.8 * len(parts)))
-    left, right = figure.add_gridspec(1, 2, width_ratios=[0.9, 1])
+    grid = figure.add_gridspec(1, 2, width_ratios=[0.9, 1])
+    left, right = grid[0], grid[1]
     heights = [len(rows) + 1 for rows, *_ in parts]
     for place, part in zip(left.subgridspec(len(parts), 1, height_ratios=heights), parts, strict=True):
         _accuracies(figure.add_subplot(place), table, *part)
@@ -119,7 +120,7 @@ def audit_chart(table: Table) -> Figure:
         for variant, curve in rows[rows.n >= FEWEST].groupby("variant", sort=False):
             x, colour = curve.x + 0.025 * is_binned, AUDIT_COLOURS.get(variant, GREY)
             panels[metric].fill_between(x, curve.low, curve.high, color=colour, alpha=0.15, linewidth=0)
-            panels[metric].plot(x, curve.value, label=variant, **line(colour) | {"markersize": 3})
+            panels[metric].plot(x, curve.value, label=variant, **line(colour))
         panels[metric].axvline(0.5, color="black", linestyle=":", linewidth=1)
         panels[metric].set(title=title, xlabel=xlabel, ylabel=ylabel, xlim=(0, 1))
     return finish(figure, table, f"What does {table.rows.dataset.iloc[0]} give away?")

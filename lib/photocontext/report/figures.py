@@ -38,7 +38,7 @@ def write_figures(results: Path, out: Path) -> list[Path]:
     """Write each table in a results folder as LaTeX and as a chart. Real results also get the claims' verdicts."""
     if not (tables := load_tables(results)):
         raise StudyError(f"There are no results in {results}. Make some with `photocontext run`.")
-    written, texts = [], {}
+    written, texts = [], dict[Path, str]()
     for name, table in tables.items():
         written += write_chart(chart(table), table, out / name) if name in CHARTS else []
         texts |= sheets(table)

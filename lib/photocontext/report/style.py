@@ -101,7 +101,7 @@ def drawable(text: str) -> str:
 
 def finish(figure: Figure, table: Table, title: str) -> Figure:
     """Give a chart its sizes of type, one legend for all its panels with the title over it, and its table's label."""
-    legend = {}
+    legend: dict[str, Any] = {}
     for axes in figure.axes:
         legend |= dict(zip(*axes.get_legend_handles_labels()[::-1], strict=True))
         axes.tick_params(labelsize=SMALLEST, length=2, pad=2)
@@ -109,8 +109,8 @@ def finish(figure: Figure, table: Table, title: str) -> Figure:
             text.set_fontsize(SMALLEST)
     names = [variant_name(table, name) for name in legend]
     columns = max(1, int(figure.get_figwidth() * 19 / (7 + np.mean(sorted(map(len, names))[-4:] or 0))))
-    layout = {"ncols": columns, "alignment": "left", "columnspacing": 1, "handletextpad": 0.4, "labelspacing": 0.3}
-    figure.legend(legend.values(), names, loc="outside upper left", fontsize=SMALLEST, **layout)
+    spacing: dict[str, Any] = {"columnspacing": 1, "handletextpad": 0.4, "labelspacing": 0.3, "alignment": "left"}
+    figure.legend(legend.values(), names, loc="outside upper left", fontsize=SMALLEST, ncols=columns, **spacing)
     figure.set_dpi(125)
     retitle(figure, title)
     footnote(figure, small_print(table))
@@ -126,7 +126,7 @@ def retitle(figure: Figure, title: str) -> None:
     """Set a chart's title, in which {} stands for the one that it has."""
     (legend,) = figure.legends
     title = title.replace("{}", " ".join(legend.get_title().get_text().split()))
-    legend.set_title(textwrap.fill(title, int(figure.get_figwidth() * 13)), {"size": 8.5, "weight": "bold"})
+    legend.set_title(textwrap.fill(title, int(figure.get_figwidth() * 13)), FontProperties(size=8.5, weight="bold"))
 
 
 def for_print(figure: Figure) -> Figure:

@@ -67,7 +67,7 @@ class RealCaptions:
         return vectors
 
     def by_lstm(self, design: Design) -> pd.DataFrame:
-        """Pre-train one of the paper's designs once, and tune it for each fold and seed. Return its captions and losses."""
+        """Pre-train a design once, and tune it for each fold and seed. Return its captions and losses."""
         study, tuning = self.lab.study, self.lab.study.profile.real_captions
         first = replace(
             self.lab.settings, schedule=replace(self.lab.settings.schedule, max_epochs=tuning.schedule.max_epochs)
