@@ -91,7 +91,7 @@ def test_the_papers_table_1_stands_only_beside_scores_made_the_authors_way():
     theirs, page = set(metrics.AUTHORS_METRICS[:3]), beside_recorded(table, table)
     assert set(page.metric[page.paper != ""]) == theirs
     (beside,) = (text for text in sheets(table).values() if "& paper" in text)
-    assert (beside.count("& paper"), beside.count(", authors' way}")) == (3, 3)
+    assert beside.count("& paper") == beside.count(", authors' way}") and "SemSim" not in beside
     ours_alone = replace(table, rows=table.rows[~table.rows.metric.isin(theirs)])
     for each, names in ((table, ["BLEU-1", "ROUGE-L", "CIDEr"]), (ours_alone, [])):
         figure = chart(each)

@@ -39,8 +39,7 @@ def test_the_audit_finds_the_planted_shortcut_and_not_one_that_is_absent():
 
 def test_best_gets_the_pairs_that_only_the_photo_decides():
     assert value("cosmos_best", "text alone", "accuracy", "decides") == 0.5
-    assert value("cosmos_best", "best, step 5 by the boxes alone", "accuracy", "decides") == 1
-    assert value("cosmos_best", "best, as shipped", "accuracy", "decides") > 0.5
+    assert value("cosmos_best", "best, as shipped", "accuracy", "decides") == 1
 
 
 @pytest.mark.parametrize("model", ["contextual", "pointer-generator"])

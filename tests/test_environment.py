@@ -24,7 +24,7 @@ from photocontext.run.plan import NOTEBOOKS
 PROJECT = tomllib.loads((BUNDLED / "pyproject.toml").read_text(encoding="utf-8"))["project"]
 NEEDED = [Requirement(each) for each in PROJECT["dependencies"]]
 EXTRAS = [Requirement(each) for extra in PROJECT["optional-dependencies"].values() for each in extra]
-USED_BY_OTHERS = {"ipykernel"}  # papermill needs it, and does not ask for it
+USED_BY_OTHERS = {"ipykernel", "furo", "myst-parser"}  # papermill and Sphinx load them by name
 
 
 def imported_libraries():

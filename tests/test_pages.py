@@ -16,6 +16,7 @@ from PIL import Image
 from photocontext.collect import Labels, is_english, news, pages, read_pages, without_credit
 from photocontext.core.errors import StudyError
 from photocontext.datasets import cosmos, write_pages
+from photocontext.datasets.demo.collages import THINGS
 
 INPUTS = Path(__file__).parent / "inputs/pages"
 A, B = "A ferry leaves the pier.", "Gulls follow the boat."
@@ -288,7 +289,8 @@ def released(tmp_path):
     return tmp_path / "corpus"
 
 
-def test_a_released_corpus_takes_additions_and_finds_its_unlabelled_pairs_again(tmp_path, released):
+def test_a_released_corpus_takes_additions_and_finds_its_unlabelled_pairs_again(tmp_path, released, monkeypatch):
+    monkeypatch.setitem(THINGS, "horse", ("clock", (0.3, 0.25, 0.75, 0.78)))  # The photos that it was made from.
     labels, before = Labels(released), learnt(released)
     labelled = labels.rows()
     labels.save(labelled[1], None)

@@ -26,18 +26,18 @@ BOTH = "We looked at a cup of coffee. We looked at a tabby cat."
 
 def test_a_textbooks_figure_takes_the_last_long_paragraph_before_it(tmp_path, make_photo):
     (tmp_path / "book").mkdir()
-    make_photo("book/a.jpg"), make_photo("book/b.jpg", (30, 30))
+    make_photo("book/a.jpg"), make_photo("book/b.jpg"), make_photo("book/c.jpg")
     page = f"""<p class="para">{LONG}<span class="footnote">Aside</span></p><p class="para">Too short.</p>
     <div class="figure"><p class="title"><span class="title-prefix">Figure 1</span> A title</p><img src="a.jpg">
     <p class="para">The text.</p><div class="copyright"><p class="para">A credit</p></div></div>
     <div class="figure"><p class="title"><span class="title-prefix">Figure 2</span> Only a title</p>
-    <img src="b.jpg"></div>"""
+    <img src="b.jpg"></div><div class="informalfigure"><img src="c.jpg"><p class="para">A third</p></div>"""
     (tmp_path / "book/s04-02-part.html").write_text(page)
     rows = read_saylor(tmp_path).rows
-    assert list(rows.caption) == ["The text.", "Only a title"]
+    assert list(rows.caption) == ["The text.", "Only a title", "A third"]
     assert (set(rows.paragraph), set(rows.source)) == ({LONG}, {"book s04"})
-    (tmp_path / "photographs.txt").write_text("book/b.jpg\n")
-    assert list(read_saylor(tmp_path).rows.caption) == ["Only a title"]
+    (tmp_path / "photographs.txt").write_text("book/b.jpg\nbook/c.jpg\n")
+    assert list(read_saylor(tmp_path).rows.caption) == ["Only a title", "A third"]
 
 
 def test_all_of_concadia_is_read_only_when_asked_for(tmp_path, make_photo):
@@ -47,23 +47,29 @@ def test_all_of_concadia_is_read_only_when_asked_for(tmp_path, make_photo):
 
     for folder in ("trial_info", "images", "resized"):
         (tmp_path / folder).mkdir()
-    make_photo("images/a.jpg"), make_photo("resized/a.jpg"), make_photo("resized/b.jpg")
-    (tmp_path / "trial_info/exp_sample.json").write_text(f"var trials = {entries('a.jpg', 'gone.jpg')};")
-    (tmp_path / "wiki_split.json").write_text(entries("a.jpg", "b.jpg"))
-    assert read_concadia(tmp_path).rows[["caption", "paragraph", "source"]].to_numpy().tolist() == [
-        ["caption", "context", "7"]
-    ]
-    assert len(read_concadia(tmp_path, full=True).rows) == 2
+    for name in ("images/a.jpg", "images/b.jpg", "resized/a.jpg", "resized/b.jpg", "resized/c.jpg"):
+        make_photo(name)
+    (tmp_path / "trial_info/exp_sample.json").write_text(f"var trials = {entries('a.jpg', 'b.jpg', 'gone.jpg')};")
+    (tmp_path / "wiki_split.json").write_text(entries("a.jpg", "b.jpg", "c.jpg"))
+    rows = read_concadia(tmp_path).rows
+    assert rows[["caption", "paragraph", "source"]].to_numpy().tolist() == [["caption", "context", "7"]] * 2
+    assert len(read_concadia(tmp_path, full=True).rows) == 3
 
 
 def test_a_table_of_triples_is_read_as_people_save_it(tmp_path, make_photo):
-    make_photo("a.jpg")
-    (tmp_path / "t.csv").write_text(
-        "My book\n\nCaption;IMAGE;Paragraph\nA cat;a.jpg;Cats purr.\nGone;b.jpg;x\n;a.jpg;x\n"
-    )
-    assert read_triples(tmp_path / "t.csv").rows[["caption", "paragraph"]].to_numpy().tolist() == [
-        ["A cat", "Cats purr."]
+    make_photo("a.jpg"), make_photo("b.jpg")
+    lines = [
+        "My book",
+        "",
+        "Caption;IMAGE;Paragraph",
+        "A cat;a.jpg;Purr.",
+        "Gone;c.jpg;x",
+        ";a.jpg;x",
+        "A dog;b.jpg;Woof.",
     ]
+    (tmp_path / "t.csv").write_text("\n".join(lines))
+    rows = read_triples(tmp_path / "t.csv").rows
+    assert rows[["caption", "paragraph"]].to_numpy().tolist() == [["A cat", "Purr."], ["A dog", "Woof."]]
 
 
 @settings(derandomize=True, max_examples=40, deadline=None)

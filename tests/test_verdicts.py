@@ -23,7 +23,8 @@ def lead(*numbers):
 
 
 def variety(share):
-    return [("captioning_real", "contextual", "distinct_captions", share, None, None)]
+    counts = {"distinct_captions": share, "distinct_words": 1000}
+    return [("captioning_real", "contextual", metric, count, None, None) for metric, count in counts.items()]
 
 
 @pytest.mark.parametrize(
@@ -44,7 +45,7 @@ def variety(share):
         ("Contextual captions are more varied", variety(0.99), "seen with stand-ins"),
         ("Contextual captions are more varied", variety(0.05), "not above image-only or text-only"),
         ("Both inputs beat the photo alone", variety(0.001), "contextual writes hardly more than one caption"),
-        ("Reddit's comments help to write the title", [], "text-only writes with only some 44 words"),
+        ("Reddit's comments help to write the title", [], "text-only writes with only 48 words"),
     ],
 )
 def test_a_verdict_follows_the_numbers(claim, edits, words):

@@ -7,6 +7,7 @@ place, name, role, event or deed. The labels follow from the templates: nobody h
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -71,8 +72,12 @@ def _rewrites(one: str, two: str, is_test: bool, rng: np.random.Generator) -> It
     (city, country), elsewhere = draw(PLACES)
     (event, reworded), (other_event, _) = draw(EVENTS)
     years, months = rng.choice(np.arange(1996 + is_test, 2025, 2), 2, replace=False), rng.choice(MONTHS, 2, False)
-    dates = [years, [f"{m} {y}" for m, y in zip(months, years, strict=True)], [f"{m} {years[0]}" for m in months]]
-    date, other_date = dates[rng.integers(3)]
+    dates: list[Any] = [
+        years,
+        [f"{m} {y}" for m, y in zip(months, years, strict=True)],
+        [f"{m} {years[0]}" for m in months],
+    ]
+    date, other_date = map(str, dates[rng.integers(3)])
     either = str(rng.choice([one, two]))  # Half the time, someone else's words for the scene.
     yield "changed place", at(one, city), at(either, rng.choice(elsewhere))
     yield "changed date", at(one, date), at(either, other_date)
@@ -81,16 +86,16 @@ def _rewrites(one: str, two: str, is_test: bool, rng: np.random.Generator) -> It
         who = [name for (name,) in draw(PEOPLE)] if rng.integers(2) else draw(ROLES)[0]
         yield "changed person", who[0] + one[subject.end() :], who[1] + one[subject.end() :]
     if (count := one.split()[0]) in NUMBERS:
-        yield "changed number", one, rng.choice([n for n in NUMBERS if n != count]) + one.removeprefix(count)
+        yield "changed number", one, str(rng.choice([n for n in NUMBERS if n != count])) + one.removeprefix(count)
     elif not rng.integers(4):
         few, many = rng.integers(2, 9) * 10, rng.integers(2, 9) * 1000
         yield "changed number", f"{one}, watched by {few} people", f"{one}, watched by {many:,} people"
     yield "paraphrase", f"{one} {event} in {city}", f"in {city}, {either} {reworded}"
-    yield "added detail", one, rng.choice([at(either, f"{city}, {country}, in {date}"), f"{either} {event}"])
+    yield "added detail", one, str(rng.choice([at(either, f"{city}, {country}, in {date}"), f"{either} {event}"]))
     yield "a city within its country", at(one, city), at(either, country)
 
 
-def _two_objects(phrases: Split, is_test: bool, rng: np.random.Generator) -> Iterator[tuple[object, ...]]:
+def _two_objects(phrases: Split, is_test: bool, rng: np.random.Generator) -> Iterator[tuple[Any, str, str, str]]:
     """Yield for each photo something about each of two single people or animals, whose true boxes lie apart."""
     rows = phrases.rows.assign(text=phrases.rows.text.str.lower())
     rows = rows[rows.text.str.match(r"(a|an|the) (?!.*\b(of|group|crowd|couple|other)\b).*[^s]$")]

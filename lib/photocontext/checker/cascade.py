@@ -19,6 +19,7 @@ from photocontext.core.boxes import WHOLE_IMAGE, iou
 from photocontext.core.files import write_file
 
 FORMAT_VERSION = 2
+PLAINLY_ONE = Scale(["gap"], [-4.0], 1.0)  # One box fits both subjects better than any two, by a margin.
 STORY_CUES = ("similarity", "both_ways", "one_way", "follows", "denies", "named", "statements", "past")
 
 
@@ -107,6 +108,8 @@ class Cascade:
         if len(asked):
             seen = asked.join(clues.of_photo(asked))
             one_thing = expit(self.one_thing.of(seen)) if self.one_thing else np.ones(len(seen))
+            # "The one on the left" is unlike any caption, whatever it means. So the boxes alone may show one thing.
+            one_thing = np.maximum(one_thing, seen.points * expit(PLAINLY_ONE.of(seen)))
             for row, chance in zip(seen.itertuples(), one_thing, strict=True):
                 chosen[row.Index] = row.each_alone if not row.asked else row.as_one if chance > 0.5 else row.as_two
                 found.loc[row.Index, "score"] = min(row.score, chance) if row.asked else row.score

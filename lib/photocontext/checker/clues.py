@@ -16,6 +16,7 @@ from photocontext.datasets.rows import Split
 from photocontext.grounder.better import BetterGrounder, BetterInputs
 
 SURE = 1e-3  # No chance counts as nearer than this to 0 or 1.
+POINTS = re.compile(r"^\W*(?:\w+ ){1,4}(?:on|at) the (?:left|right)\b(?! of)", re.IGNORECASE | re.MULTILINE)
 NO_SECOND_THING = -3.0  # the lowest `gap`
 
 
@@ -57,6 +58,7 @@ class Clues:
             past=[one.is_past + two.is_past for one, two in both],
             other_places=self._other_places(both),
             other_dates=[other_dates(*each) for each in both],
+            points=(pairs["first"] + "\n" + pairs["second"]).str.contains(POINTS),
             two_things=[may_be_two_things(*each) for each in both],
         )
 

@@ -7,6 +7,7 @@ and a column for each metric, empty in the rows that the metric does not apply t
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from itertools import chain, product
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -158,3 +159,11 @@ def _estimate(sides: Sequence[pd.DataFrame], metric: str) -> list[dict[str, obje
         low, high = np.percentile(series[1:], [2.5, 97.5])
         rows.append({"seed": seed, "value": series[0], "low": low, "high": high, "n": n})
     return rows
+
+
+def with_interval(row: Any) -> str:
+    """Write a result as "0.768 [0.740, 0.795]", or a count as "6,000"."""
+    if pd.isna(row.low):
+        return f"{row.value:,.0f}" if row.value == round(row.value) else f"{row.value:.3g}"
+    sign = "+" if MINUS in row.variant else ""
+    return f"{row.value:{sign}.3f} [{row.low:{sign}.3f}, {row.high:{sign}.3f}]"

@@ -59,8 +59,8 @@ def typeset(tables: dict[str, Table], notes: list[str], scratch: Path) -> tuple[
         write_file(scratch / "references.yml", references.read())
     inputs = {"notes": " ".join(notes), "source": fingerprint(source, [each.digest for each in tables.values()])}
     compiler = typst.Compiler(main, ignore_system_fonts=True, sys_inputs=inputs)
-    pdf, html = (cast("bytes", compiler.compile(format=kind)) for kind in ("pdf", "html"))
-    return pdf, html, numbers.contradicted
+    pdf, html = compiler.compile(format="pdf"), compiler.compile(format="html")
+    return cast("bytes", pdf), cast("bytes", html), numbers.contradicted
 
 
 def write_article(run: Path | None, out: Path | None, say: Callable[[str], None] = print) -> None:

@@ -9,7 +9,16 @@ import pandas as pd
 from photocontext.core.results import Table, published
 from photocontext.core.statistics import MINUS
 from photocontext.report.tables import Comparison, with_interval
-from photocontext.report.verdicts import NOT_SEEN, SEEN, UNINFORMATIVE, judged, rows_of, usual_controls, verdict
+from photocontext.report.verdicts import (
+    NOT_SEEN,
+    SEEN,
+    UNINFORMATIVE,
+    collapsed,
+    judged,
+    rows_of,
+    usual_controls,
+    verdict,
+)
 
 NOT_TESTED = "not tested"
 
@@ -69,6 +78,12 @@ def _context(says: str, other: str, *controls: str, posts: str = "both corpora")
     return _gain(says, evidence, _real(f"contextual minus {other}", posts), *controls, "constant caption")
 
 
+def _by_loss(says: str, other: str) -> Claim:
+    return Claim(
+        says, "fall in nats a token", ("captioning_real", "both corpora", f"{other} minus contextual", "val_loss")
+    )
+
+
 _WORDS, _ALL_PHOTOS = "word vectors + LSTM", "100% of the photos minus 10% of the photos"
 _NO_PARAGRAPH, _NO_PHOTO = "contextual, shuffled paragraphs", "contextual, shuffled photos"
 CHECKPOINT, TEXT = "full rule, stored score, reference IoUs", "text alone, stored score"
@@ -111,7 +126,9 @@ CLAIMS = {
     ],
     "Captioning": [
         _context("Both inputs beat the photo alone", "image-only", _NO_PARAGRAPH),
+        _by_loss("The same, by the loss on the true caption", "image-only"),
         _context("Both inputs beat the paragraph alone", "text-only", _NO_PHOTO),
+        _by_loss("The same, by that loss", "text-only"),
         _gain(
             "The same, with our phrase picker",
             "gain in CIDEr; its design was chosen on these posts",
@@ -141,9 +158,11 @@ def _variety(table: Table) -> tuple[str, str, str, str]:
     )
     if np.isnan([ours, *others]).any():
         return says, evidence, "", NOT_TESTED
+    idle = collapsed(table, "contextual")
     unbeaten = " or ".join(others.index[others >= ours])
     shares = f"{ours:.2f} against {' and '.join(others.map('{:.2f}'.format))}"
-    return says, evidence, shares, f"{NOT_SEEN}: not above {unbeaten}" if unbeaten else SEEN
+    found = f"{NOT_SEEN}: not above {unbeaten}" if unbeaten else SEEN
+    return says, evidence, shares, f"{UNINFORMATIVE}: {idle}" if idle else found
 
 
 def claims_table(tables: Mapping[str, Table]) -> Comparison:

@@ -109,7 +109,8 @@ def audit_chart(table: Table) -> Figure:
         parts.append((verite.assign(variant=names), "The same probes on VERITE:\ntrue against false", 0.5))
     figure = plt.figure(figsize=(TWO_COLUMNS, 5.2 + 0.8 * len(parts)))
     grid = figure.add_gridspec(1, 2, width_ratios=[0.9, 1])
-    left, right = grid[0], grid[1]
+    left: Any = grid[0]
+    right: Any = grid[1]
     heights = [len(rows) + 1 for rows, *_ in parts]
     for place, part in zip(left.subgridspec(len(parts), 1, height_ratios=heights), parts, strict=True):
         _accuracies(figure.add_subplot(place), table, *part)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from difflib import get_close_matches
+from functools import partial
 from math import nan
 from typing import Any
 
@@ -98,7 +99,7 @@ class Numbers:
         """Fill in one of the templates beside this file."""
         options: dict[str, Any] = {"trim_blocks": True, "lstrip_blocks": True}
         prose = Environment(loader=PackageLoader("photocontext.report"), undefined=StrictUndefined, **options)
-        prose.globals |= {"row": self, "given": self.given, "printed": _printed}
+        prose.globals |= {"row": self, "on": partial(partial, self), "given": self.given, "printed": _printed}
         return prose.get_template(template).render(**values)
 
 

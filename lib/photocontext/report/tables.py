@@ -3,12 +3,12 @@
 import html
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import pandas as pd
 
 from photocontext.core.results import Table, published
 from photocontext.core.statistics import MINUS
+from photocontext.core.statistics import with_interval as with_interval
 
 
 @dataclass(frozen=True)
@@ -23,14 +23,6 @@ class Comparison:
 
     def _repr_html_(self) -> str:
         return f"{self.frame.to_html(border=0)}<p><small>{html.escape(self.note)}</small></p>"
-
-
-def with_interval(row: Any) -> str:
-    """Write a result as "0.768 [0.740, 0.795]", or a count as "6,000"."""
-    if pd.isna(row.low):
-        return f"{row.value:,.0f}" if row.value == round(row.value) else f"{row.value:.3g}"
-    sign = "+" if MINUS in row.variant else ""
-    return f"{row.value:{sign}.3f} [{row.low:{sign}.3f}, {row.high:{sign}.3f}]"
 
 
 def _on(rows: pd.DataFrame, dataset: str | None) -> pd.DataFrame:

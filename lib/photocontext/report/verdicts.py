@@ -39,6 +39,15 @@ def rows_of(table: Table, dataset: str, variant: str, metric: str) -> pd.DataFra
     return rows.sort_values("seed", na_position="first")
 
 
+def collapsed(table: Table, variant: str) -> str:
+    """Return how a captioner has collapsed, on the table's first dataset, or nothing if it has not."""
+    variety = table.means[table.means.metric.str.startswith("distinct")].groupby(["metric", "variant"]).value.first()
+    if variety.get(("distinct_captions", variant), 1) <= ONE_CAPTION:
+        return f"{variant} writes hardly more than one caption"
+    words, usual = variety.get(("distinct_words", variant), 1), variety.get(("distinct_words", "references"), 0)
+    return f"{variant} writes with only {words:.0f} words" if words <= FEW_WORDS * usual else ""
+
+
 def judged(
     table: Table, dataset: str, variant: str, metric: str, controls: Sequence[str] = (), papers: float | None = None
 ) -> str:
@@ -57,14 +66,7 @@ def judged(
     idle, one_box = "", rows_of(table, dataset, first, "same_box").value.head(1).max()
     if one_box >= ONE_BOX and (metric in {"context_accuracy", "same_object"} or table.name == "cosmos_detection"):
         idle = f"one box for both captions in {one_box:.0%} of pairs"
-    variety = table.means[table.means.metric.str.startswith("distinct")].groupby(["metric", "variant"]).value.mean()
-    for name in (second, first):
-        if (words := variety.get(("distinct_words", name), 1)) <= FEW_WORDS * variety.get(
-            ("distinct_words", "references"), 0
-        ):
-            idle = f"{name} writes with only some {words:.0f} words"
-        if variety.get(("distinct_captions", name), 1) <= ONE_CAPTION:
-            idle = f"{name} writes hardly more than one caption"
+    idle = collapsed(table, first) or collapsed(table, second) or idle
     unbeaten = next((control for control in controls if not beats(control)), "")
     papers = paper_values(table.name, metric, [variant]).get(variant, papers)
     return verdict(rows_of(table, dataset, variant, metric), papers, idle, unbeaten)

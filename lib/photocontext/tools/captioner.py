@@ -18,7 +18,7 @@ from photocontext.collect.news import group_copies
 from photocontext.core.cache import Cache
 from photocontext.core.errors import StudyError
 from photocontext.core.files import write_file
-from photocontext.core.statistics import differences, summarise
+from photocontext.core.statistics import differences, summarise, with_interval
 from photocontext.datasets.rows import Split
 from photocontext.encoders.features import Features
 from photocontext.tools.requests import Request
@@ -78,8 +78,6 @@ def train(corpus: Split, out: Path) -> pd.DataFrame:
 
 def train_command(corpus: Split, out: Path, as_json: bool, say: Callable[..., None]) -> None:
     """Train, and print the scores."""
-    from photocontext.report.tables import with_interval
-
     scores = train(corpus, out)
     if as_json:
         return say(json.dumps({"model": str(out), "scores": scores.round(4).to_dict("records")}))

@@ -75,7 +75,7 @@ def cascade_reasons(row: Any, numbers: Sequence[int] = (1, 2)) -> list[str]:
         grounds.DENIAL: f"Caption {denier} disputes something (“{word}”), and does not bear out the other.",
         grounds.ONE_WAY: f"One caption seems to contradict the other ({chances}).",
         grounds.STORIES: f"They tell different stories about {topic} (similarity {row.similarity:.2f}). Read both.",
-        grounds.TWO_THINGS: "By the photo, and by how little their words share, they are about different things, "
+        grounds.TWO_THINGS: "They are about different things, by the photo and by how little their words share, "
         f"so both can be true: {subjects[0]} is in {regions[0]}, and {subjects[1]} in {regions[1]}.",
         grounds.FOLLOWS: f"One caption follows from the other ({expit(row.follows):.2f}).",
         grounds.WEAK: "The captions differ, but too little to count against them.",

@@ -1,21 +1,21 @@
-{# Typst, filled in by Jinja. `row` looks a number up. `given` ties a sentence to what the numbers say. #}
-{% set audit = ("cosmos_audit", "COSMOS test") %}
-{% set rule = ("cosmos_detection", "COSMOS test") %}
-{% set same = ("cosmos_same_object", "Entities test") %}
-{% set bridge = ("cosmos_bridge", "Entities test") %}
-{% set repaired = ("cosmos_repaired", "Entities test") %}
-{% set best = ("cosmos_best", "COSMOS test part") %}
-{% set real = ("captioning_real", "both corpora") %}
-{% set reddit = ("captioning_table1", "Reddit -NE") %}
-{% set collapse = ("captioning_collapse", "Reddit -NE") %}
+{# Typst, filled in by Jinja. `row` looks a number up, and `on` is `row` for one table and dataset. `given` ties a sentence to what the numbers say. #}
+{% set audit = on("cosmos_audit", "COSMOS test") %}
+{% set rule = on("cosmos_detection", "COSMOS test") %}
+{% set same = on("cosmos_same_object", "Entities test") %}
+{% set bridge = on("cosmos_bridge", "Entities test") %}
+{% set repaired = on("cosmos_repaired", "Entities test") %}
+{% set best = on("cosmos_best", "COSMOS test part") %}
+{% set real = on("captioning_real", "both corpora") %}
+{% set reddit = on("captioning_table1", "Reddit -NE") %}
+{% set collapse = on("captioning_collapse", "Reddit -NE") %}
 {% set veto, text = "accuracy_with_veto", "text alone, stored score" %}
 {% set ours = "full rule, stored score, stored boxes, with whole image" %}
 {% set repair, largest = "+ DINOv2's patches as features: repaired", " minus largest box (predicted)" %}
-{% set beyond_shape = row(*audit, "veto: the authors' box test minus veto: the photo's shape", veto) %}
-{% set idea = row(*same, "better grounder minus better grounder, photo swapped") %}
-{% set mended = row(*bridge, repair ~ largest) %}
-{% set lead = row(*real, "phrase picker minus first words", "cider") %}
-{% set copying = row(*real, "contextual minus first words", "cider") %}
+{% set beyond_shape = audit("veto: the authors' box test minus veto: the photo's shape", veto) %}
+{% set idea = same("better grounder minus better grounder, photo swapped") %}
+{% set mended = bridge(repair ~ largest) %}
+{% set lead = real("phrase picker minus first words", "cider") %}
+{% set copying = real("contextual minus first words", "cider") %}
 {% macro figure(name, more="") %}
 #chart("{{ name }}", {{ quoted(drawn(name) ~ " Bars and bands are 95% intervals over photos. " ~ more) }}) <{{ name }}>
 {% endmacro %}
@@ -39,7 +39,7 @@
   *Abstract.* We rebuild two papers on how a photo and its text make meaning together, with public data and small stand-in models
   that run on a laptop. COSMOS catches a photo used out of context by asking whether two captions are about one object in it.
   {%+ call given(row("cosmos_matching", "COSMOS test", "with whole image", "match_accuracy").low > 0.5) %}Its matcher learns without labels, as claimed.{% endcall +%}
-  {%+ call given(not row(*rule, ours ~ " minus " ~ text).above) %}But our rebuild gives both captions one box in {{ row(*rule, ours, "same_box").pct }} of pairs, and adds nothing to comparing the sentences.{% endcall +%}
+  {%+ call given(not rule(ours ~ " minus " ~ text).above) %}But our rebuild gives both captions one box in {{ rule(ours, "same_box").pct }} of pairs, and adds nothing to comparing the sentences.{% endcall +%}
   {%+ call given(not beyond_shape.above) %}The authors' own model does gain, yet no more than a rule that sees only the photo's shape, so the benchmark cannot confirm the idea.{% endcall +%}
   {%+ call given(idea.above, mended.above) %}On a test that we built to need the photo, the idea passes once the boxes follow the text, and three changes to the training make them do so.{% endcall +%}
   Contextual captioning claims that a photo and a paragraph together give a better caption than either.
@@ -90,7 +90,7 @@ could have come out the other way. @claims gives our verdict on every claim, and
 = Method
 
 *Data.* COSMOS's training photos are given only on request, so we train on {{ row("cosmos_table1", "Flickr8k", "train photo files", "count").count }}
-photos of Flickr8k @flickr, and test on the {{ row(*rule, text).rows }} public pairs of COSMOS's benchmark. Flickr30k Entities @entities and
+photos of Flickr8k @flickr, and test on the {{ rule(text).rows }} public pairs of COSMOS's benchmark. Flickr30k Entities @entities and
 the three RefCOCO sets give phrases with true boxes. For captioning we have the text of the paper's Reddit posts but not their photos, and
 real triples of photo, paragraph and caption from Wikipedia @concadia and from open textbooks @saylor. All were measured on reduced
 third-party copies.
@@ -143,22 +143,22 @@ the tanh.
 where the paper has {{ printed("cosmos_matching", "with whole image", "match_accuracy").pct }}. That nearness is no reproduction: the paper
 trained on news, and we did not.
 
-{% set alone = row(*rule, text) %}
+{% set alone = rule(text) %}
 {% call given(alone.low <= printed("cosmos_detection", text).value <= alone.high) %}*The text-only baseline reproduces.*{% endcall %} The similarity that the benchmark stores gives {{ alone.ci }}.
 
-{% set gain = row(*rule, ours ~ " minus " ~ text) %}
+{% set gain = rule(ours ~ " minus " ~ text) %}
 {% call given(not gain.above) %}*The box test adds nothing to it in our rebuild.*{% endcall %} The gain is {{ gain.ci }} (@cosmos_detection).
 The test can only acquit a pair that the sentences have accused, and it does so only when the two boxes part. Ours are the very same box
-in {{ row(*rule, ours, "same_box").pct }} of pairs. A third party has run the authors' own checkpoint on these rows @checkpoint.
-{% set theirs = row(*audit, "veto: the authors' box test minus no veto", veto) %}
-{% call given(theirs.above) %}With those overlaps the rule does gain, by {{ theirs.ci }}, to {{ row(*audit, "veto: the authors' box test", veto) }}.{% endcall %} We return to that gain in @audit.
+in {{ rule(ours, "same_box").pct }} of pairs. A third party has run the authors' own checkpoint on these rows @checkpoint.
+{% set theirs = audit("veto: the authors' box test minus no veto", veto) %}
+{% call given(theirs.above) %}With those overlaps the rule does gain, by {{ theirs.ci }}, to {{ audit("veto: the authors' box test", veto) }}.{% endcall %} We return to that gain in @audit.
 
 {{ figure("cosmos_detection", "“Stored” scores and boxes come with the benchmark; “our” ones are computed from the captions and pixels. The reference IoUs are those of the authors' checkpoint.") }}
 
-{% set grounding = ("cosmos_grounding", "Entities test") %}
-{% call given(not row(*grounding, "matcher with whole image" ~ largest).above) %}*The matcher does not ground.*{% endcall %} Asked for a
-phrase's box, it is right {{ row(*grounding, "matcher with whole image").pct }} of the time. Always taking the largest box is right
-{{ row(*grounding, "largest box (predicted)").pct }} of the time. The paper's one control, a random box, is too weak to show this.
+{% set grounding = on("cosmos_grounding", "Entities test") %}
+{% call given(not grounding("matcher with whole image" ~ largest).above) %}*The matcher does not ground.*{% endcall %} Asked for a
+phrase's box, it is right {{ grounding("matcher with whole image").pct }} of the time. Always taking the largest box is right
+{{ grounding("largest box (predicted)").pct }} of the time. The paper's one control, a random box, is too weak to show this.
 {% set smallest = row("cosmos_diagnosis", "Flickr8k dev", "smallest box alone", "match_accuracy") %}
 {% call given(smallest.low > 0.5) %}Nor does matching need the right box: left only each photo's smallest, the model still matches {{ smallest.pct }} of the captions,{% endcall %} since every box's features know much of the scene.
 
@@ -172,19 +172,19 @@ which looks like a success. But it gives one box to {{ idle.pct }} of pairs: it 
 An accuracy means what it seems to only if the labels cannot be had an easier way. Papadopoulos et al. @verite first showed that one
 modality alone does well on COSMOS. We looked for what gives the labels away (@cosmos_audit).
 
-{% set site = row(*audit, "the site is Snopes") %}
+{% set site = audit("the site is Snopes") %}
 {% call given(site.low > printed("cosmos_detection", ours).value) %}*The source site gives the label.*{% endcall %} Calling a pair out of context just when its
 article is on one fact-checking site is right on {{ site.pct }} of the rows. A classifier trained on the labels gets
-{{ row(*audit, "learnt: caption 1 alone").pct }} from the first caption alone, and {{ row(*audit, "learnt: the photo alone").pct }} from the photo alone,
-though neither can show a conflict. We keep each photo's rows in one fold, for {{ row(*audit, "repeated photos", "shares_its_photo").pct }} of the rows share their
-photo with another. With folds that ignore this, the photo alone would seem to get {{ row(*audit, "learnt: the photo alone, folds not grouped").pct }}.
+{{ audit("learnt: caption 1 alone").pct }} from the first caption alone, and {{ audit("learnt: the photo alone").pct }} from the photo alone,
+though neither can show a conflict. We keep each photo's rows in one fold, for {{ audit("repeated photos", "shares_its_photo").pct }} of the rows share their
+photo with another. With folds that ignore this, the photo alone would seem to get {{ audit("learnt: the photo alone, folds not grouped").pct }}.
 
 {% call given(not beyond_shape.above) %}*The photo's shape does what the authors' boxes do.*{% endcall %} The box test is a veto on the
 sentences' alarms. In its place we put a veto that reads no caption, and asks only how near the photo's shape is to a camera's. It lifts text alone by
-{{ row(*audit, "veto: the photo's shape minus no veto", veto).ci }}, and once the shape is known the box test adds
-{{ row(*audit, "veto: its shape or the box test minus veto: the photo's shape", veto).ci }}. The veto's threshold is fitted to other folds' labels, but its form was
+{{ audit("veto: the photo's shape minus no veto", veto).ci }}, and once the shape is known the box test adds
+{{ audit("veto: its shape or the box test minus veto: the photo's shape", veto).ci }}. The veto's threshold is fitted to other folds' labels, but its form was
 picked on these rows, which flatters it.
-{% set random = row(*audit, "veto: the authors' box test minus veto: at random, as often", veto) %}
+{% set random = audit("veto: the authors' box test minus veto: at random, as often", veto) %}
 {% call given(random.above) %}The box test does beat a veto at random, by {{ random.ci }}, so it tracks something.{% endcall %} But a gain on these rows is no proof that
 a model has found an object.
 
@@ -205,19 +205,19 @@ public annotations we pair phrases on one photo. They mean the _same_ if people 
 hardly overlap. Within each kind of thing and each band of the phrases' similarity we keep as many pairs of each, so chance is a half, and
 neither kind nor similarity can tell. A model answers as the paper's rule does: one thing, if its two boxes overlap.
 
-{% set published = row(*same, "matcher minus matcher, photo swapped") %}
-{% call given(published.level) %}*The published matcher fails.*{% endcall %} It gets {{ row(*same, "matcher").ci }} on {{ row(*same, "matcher").rows }} pairs, and
-{{ row(*same, "matcher, photo swapped") }} when it is shown another photo (@cosmos_same_object).
+{% set published = same("matcher minus matcher, photo swapped") %}
+{% call given(published.level) %}*The published matcher fails.*{% endcall %} It gets {{ same("matcher").ci }} on {{ same("matcher").rows }} pairs, and
+{{ same("matcher, photo swapped") }} when it is shown another photo (@cosmos_same_object).
 
 {% call given(idea.above) %}*The idea passes.*{% endcall %} We built a grounder that, like the matcher, trains on no box label. It adds written cues and a
 frozen image-text model's view of each box, with a few weights fitted to a dev split's boxes, and finds a phrase's box
-{{ row("cosmos_grounder", "Entities test", "better grounder").pct }} of the time. With its boxes the test gets {{ row(*same, "better grounder").ci }},
+{{ row("cosmos_grounder", "Entities test", "better grounder").pct }} of the time. With its boxes the test gets {{ same("better grounder").ci }},
 which is {{ idea.ci }} over a swapped photo. These rows have one seed.
 
-{% set beyond = ("cosmos_same_object", "Entities test, beyond the words") %}
-{% call given(row(*same, "better grounder minus text alone").below) %}*Yet words tell more.*{% endcall %} Balancing similarity does not silence them: a text
-classifier trained on the dev split gets {{ row(*same, "text alone") }}. Having seen that, we added slices that are balanced on its score too.
-{% call given(row(*beyond, "better grounder minus better grounder, photo swapped").above) %}There the grounder gets {{ row(*beyond, "better grounder") }}, against {{ row(*beyond, "better grounder, photo swapped") }} with a swapped photo: the photo helps where the words are level.{% endcall +%}
+{% set beyond = on("cosmos_same_object", "Entities test, beyond the words") %}
+{% call given(same("better grounder minus text alone").below) %}*Yet words tell more.*{% endcall %} Balancing similarity does not silence them: a text
+classifier trained on the dev split gets {{ same("text alone") }}. Having seen that, we added slices that are balanced on its score too.
+{% call given(beyond("better grounder minus better grounder, photo swapped").above) %}There the grounder gets {{ beyond("better grounder") }}, against {{ beyond("better grounder, photo swapped") }} with a swapped photo: the photo helps where the words are level.{% endcall +%}
 
 {{ figure("cosmos_same_object", "A head has used the photo only as far as it stands right of both grey marks on its row.") }}
 
@@ -228,12 +228,12 @@ texts, its bonus is in both scores, and the loss never sees it. So the head may 
 match every text there. Set two _photos_ against one text instead, and such a bonus is punished.
 
 To test this account we walk from the published matcher to a grounder, one change at a time (@cosmos_bridge).
-{% set stuck, freed = row(*bridge, "as published", "same_box"), row(*bridge, "+ a wrong photo in place of a wrong text", "same_box") %}
+{% set stuck, freed = bridge("as published", "same_box"), bridge("+ a wrong photo in place of a wrong text", "same_box") %}
 {% call given(freed.high < stuck.low) %}A wrong photo in place of a wrong text takes the pairs with one box from {{ stuck.pct }} to {{ freed.pct }}.{% endcall +%}
 {% call given(mended.above) %}With two more changes, phrases for captions and DINOv2's patches for the ResNet's features, the paper's own heads and margin beat the largest box, by {{ mended.ci }}.{% endcall +%}
 We call this the _repaired_ matcher.
-{% call given(not row(*bridge, "repaired, but a wrong text" ~ largest).above, not row(*bridge, "repaired, but whole captions" ~ largest).above, not row(*bridge, "repaired, but crops" ~ largest).above) %}With any one of the three undone, it no longer does.{% endcall +%}
-{% call given(not row(*bridge, "published, but no whole image" ~ largest).above) %}The whole-image box is not the culprit: taking it away mends nothing.{% endcall +%}
+{% call given(not bridge("repaired, but a wrong text" ~ largest).above, not bridge("repaired, but whole captions" ~ largest).above, not bridge("repaired, but crops" ~ largest).above) %}With any one of the three undone, it no longer does.{% endcall +%}
+{% call given(not bridge("published, but no whole image" ~ largest).above) %}The whole-image box is not the culprit: taking it away mends nothing.{% endcall +%}
 The repair was the best of some thirty unrecorded trials on the dev split, and its lead is small. Most of what our grounder has beyond it
 comes from written cues.
 
@@ -242,9 +242,9 @@ comes from written cues.
 == The ablations, where they can show something
 
 On the repaired matcher the box test acts, so we ran the paper's ablations again.
-{% set data, rival = row(*repaired, "100% of the photos minus 10% of the photos"), row(*repaired, "COSMOS minus att-RNN") %}
+{% set data, rival = repaired("100% of the photos minus 10% of the photos"), repaired("COSMOS minus att-RNN") %}
 {% call given(data.above, rival.above) %}Two of its orderings now appear in grounding: ten times the photos gain {{ data.ci }}, and boxes beat the strongest rival by {{ rival.ci }}.{% endcall +%}
-{% call given(not row(*repaired, "sentence encoder minus word vectors + LSTM").above, not row(*repaired, "all three minus hypernyms").above) %}The sentence encoder's lead and the gain from augmentation do not.{% endcall +%}
+{% call given(not repaired("sentence encoder minus word vectors + LSTM").above, not repaired("all three minus hypernyms").above) %}The sentence encoder's lead and the gain from augmentation do not.{% endcall +%}
 {% set cost = row("cosmos_repaired", "COSMOS test", "COSMOS minus text alone", "context_accuracy") %}
 {% call given(cost.below) %}On COSMOS's benchmark the repaired matcher is _worse_ than text alone, by {{ cost.ci }}. The matcher that grounds scores lower there than the one that does not.{% endcall +%}
 
@@ -258,9 +258,9 @@ flag if the captions are about two things in the photo.
 
 It passes {{ row("cosmos_behaviour", "two descriptions", "best").pct }} and {{ row("cosmos_behaviour", "caption and alt text", "best").pct }} of those
 fair pairs (@cosmos_behaviour). Its weights are fitted to the labels of a dev part of the benchmark. On the other part, where it is the
-second checker that we have scored, it gets {{ row(*best, "best").ci }}, which is {{ row(*best, "best minus text alone").ci }} against text
+second checker that we have scored, it gets {{ best("best").ci }}, which is {{ best("best minus text alone").ci }} against text
 alone. On VERITE, to which nothing was fitted, it gets {{ row("cosmos_behaviour", "VERITE, true and false", "best").ci }}.
-{% set photo = row(*best, "best minus best, without the photo") %}
+{% set photo = best("best minus best, without the photo") %}
 {% call given(not photo.above) %}The photo earns it nothing on the benchmark, {{ photo.ci }},{% endcall %} but on template-made captions about different objects it is right
 {{ row("cosmos_behaviour", "different objects", "best").pct }} of the time with the photo, and {{ row("cosmos_behaviour", "different objects", "best, without the photo").pct }}
 without. Some of its score on the benchmark comes from reading denials and grammar, which is partly the fact-checkers' style.
@@ -272,44 +272,50 @@ without. Some of its score on the benchmark comes from reading denials and gramm
 == Reddit's posts
 
 Without Reddit's photos we can rebuild only the text-only model. Scored as the authors' code scores, its CIDEr is
-{{ row(*reddit, "text-only", "cider_authors").ci }}, where the paper has {{ printed("captioning_table1", "text-only", "cider_authors", "Reddit -NE") }}.
-{% call given(row(*reddit, "text-only minus constant caption", "cider_authors").below) %}But one constant caption does better, at {{ row(*reddit, "constant caption", "cider_authors") }},{% endcall %} and
-the first sentence of the comments gets {{ row(*reddit, "first sentence", "cider_authors") }}. The paper has neither control. We settled our
+{{ reddit("text-only", "cider_authors").ci }}, where the paper has {{ printed("captioning_table1", "text-only", "cider_authors", "Reddit -NE") }}.
+{% call given(reddit("text-only minus constant caption", "cider_authors").below) %}But one constant caption does better, at {{ reddit("constant caption", "cider_authors") }},{% endcall %} and
+the first sentence of the comments gets {{ reddit("first sentence", "cider_authors") }}. The paper has neither control. We settled our
 rule for the constant after seeing two other rules' test scores.
 
-Our model writes its {{ row(*reddit, "text-only", "cider").rows }} captions with {{ row(*reddit, "text-only", "distinct_words").count }} distinct words, where people used
-{{ row(*reddit, "references", "distinct_words").count }}. We changed one suspect at a time, with one seed, on a sample of the posts.
-{% set words = row(*collapse, "as in 10", "distinct_words") %}
-{% set steps, vocabulary = row(*collapse, "four times the steps", "distinct_words"), row(*collapse, "whole vocabulary", "distinct_words") %}
-{% set drawn_words = row(*collapse, "drawn at temperature 1", "distinct_words") %}
+Our model writes its {{ reddit("text-only", "cider").rows }} captions with {{ reddit("text-only", "distinct_words").count }} distinct words, where people used
+{{ reddit("references", "distinct_words").count }}. We changed one suspect at a time, with one seed, on a sample of the posts.
+{% set words = collapse("as in 10", "distinct_words") %}
+{% set steps, vocabulary = collapse("four times the steps", "distinct_words"), collapse("whole vocabulary", "distinct_words") %}
+{% set drawn_words = collapse("drawn at temperature 1", "distinct_words") %}
 {% call given(drawn_words.value > 2 * steps.value, drawn_words.value > 2 * vocabulary.value) %}Greedy decoding is the cause. There it uses {{ words.count }} words, with four times the steps {{ steps.count }}, and with the whole vocabulary {{ vocabulary.count }}. Drawing each token by its chance, from the same weights, gives {{ drawn_words.count }}.{% endcall +%}
-{% set uses = row(*collapse, "as in 10, shuffled paragraphs minus as in 10", "val_loss") %}
-{% call given(uses.above, not row(*collapse, "drawn at temperature 1 minus constant caption", "cider").above) %}But those captions do not beat the constant either. Another post's comments raise the loss by only {{ uses.ci }} nats a token: the model has learnt too little from them to change its likeliest word.{% endcall +%}
+{% set uses = collapse("as in 10, shuffled paragraphs minus as in 10", "val_loss") %}
+{% call given(uses.above, not collapse("drawn at temperature 1 minus constant caption", "cider").above) %}But those captions do not beat the constant either. Another post's comments raise the loss by only {{ uses.ci }} nats a token: the model has learnt too little from them to change its likeliest word.{% endcall +%}
 We therefore draw no verdict from it.
 
 == Captions that people wrote
 
 On Flickr8k's descriptions made into posts, with one seed,
-{% set mix = ("captioning_flickr", "Flickr8k even mix") %}
-{% call given(row(*mix, "contextual minus image-only", "cider").above, row(*mix, "contextual minus text-only", "cider").above) %}both inputs do beat either:{% endcall %} CIDEr is
-{{ row(*mix, "contextual", "cider") }}, against {{ row(*mix, "image-only", "cider") }} for the photo and {{ row(*mix, "text-only", "cider") }} for the paragraph. But we made
-those posts up. So we turn to {{ lead.rows }} real ones, cross-validated in folds that keep a photo, an article and a chapter together. The LSTMs are
+{% set mix = on("captioning_flickr", "Flickr8k even mix") %}
+{% call given(mix("contextual minus image-only", "cider").above, mix("contextual minus text-only", "cider").above) %}both inputs do beat either:{% endcall %} CIDEr is
+{{ mix("contextual", "cider") }}, against {{ mix("image-only", "cider") }} for the photo and {{ mix("text-only", "cider") }} for the paragraph. But we made
+those posts up. So we turn to {{ lead.rows }} real ones, cross-validated in folds that keep a photo's copies, an article and a chapter together. The LSTMs are
 first trained on Flickr8k and Reddit's text, and then tuned on each fold with three seeds (@captioning_real).
 
-{% call given(copying.below) %}*The paper's model loses to copying.*{% endcall %} The contextual LSTM has a CIDEr of {{ row(*real, "contextual", "cider").ci }}, and the
-paragraph's first words {{ row(*real, "first words", "cider").ci }}. A real caption names its subject, and a model with a small, closed vocabulary cannot. With a copy
-mechanism, which the paper leaves to future work, it gets {{ row(*real, "pointer-generator", "cider").ci }}. This is a result about
-little data: it does not say what the model could learn from the paper's many posts.
+{% call given(copying.below) %}*The paper's model loses to copying.*{% endcall %} The contextual LSTM has a CIDEr of {{ real("contextual", "cider").ci }}, and the
+paragraph's first words {{ real("first words", "cider").ci }}. It writes with {{ real("contextual", "distinct_words").count }} distinct words, so its captions cannot rank
+its inputs. Its loss on the true caption can.
+{% set with_text, with_photo = real("image-only minus contextual", "val_loss"), real("text-only minus contextual", "val_loss") %}
+{% call given(with_text.above, with_photo.below) %}Adding the paragraph to the photo gains {{ with_text.ci }} nats a token, but adding the photo to the paragraph gains {{ with_photo.ci }}: it does harm.{% endcall +%}
+With a copy mechanism, which the paper leaves to future work, CIDEr is {{ real("pointer-generator", "cider").ci }}. These are results about
+little data: they do not say what the model could learn from the paper's many posts.
 
 {% call given(lead.above) %}*Picking a phrase beats copying.*{% endcall %} Our own captioner writes nothing. One regression gives each word's chance of being in the
 caption, from its place, kind and rarity, and from how well a frozen image-text model finds it in the photo. A second ranks the paragraph's
-phrases. It gets {{ row(*real, "phrase picker", "cider").ci }}, or {{ lead.ci }} over the first words, and by construction it invents no name or number. Its design
+phrases. It gets {{ real("phrase picker", "cider").ci }}, or {{ lead.ci }} over the first words, and by construction it invents no name or number.
+{% call given(real("phrase picker minus first words", "semsim").below) %}By the mean of word vectors it is behind them.{% endcall %} Its design
 was chosen on these same posts, so that score flatters it.
 
 {% set sees, blind = "phrase picker minus phrase picker, shuffled photos", "phrase picker minus text-only phrase picker" %}
-{% call given(row(*real, sees, "cider").above) %}*The photo helps the picker a little.*{% endcall %} Its own photo is worth {{ row(*real, sees, "cider").ci }} over another's,
-and {{ row(*real, blind, "cider").ci }} over a picker trained with none. The smallest effect that these posts would reveal four times in five is
-{{ row(*real, blind, "smallest_effect") }}. For the LSTM, adding the photo to the paragraph is worth {{ row(*real, "contextual minus text-only", "cider").ci }}.
+{% call given(real(sees, "cider").above) %}*The photo helps the picker a little.*{% endcall %} Its own photo is worth {{ real(sees, "cider").ci }} over another's,
+and {{ real(blind, "cider").ci }} over a picker trained with none. The smallest effect that these posts would reveal four times in five is
+{{ real(blind, "smallest_effect") }}.
+{% set wiki, books = row("captioning_real", "Concadia", blind, "cider"), row("captioning_real", "Saylor", blind, "cider") %}
+{% call given(wiki.above, books.level) %}The gain is on Wikipedia, {{ wiki.ci }}, whose captions name what is pictured. On the textbooks, {{ books.ci }}, none shows.{% endcall +%}
 
 {{ figure("captioning_real") }}
 
