@@ -49,6 +49,7 @@ def write_site(article: bytes, scratch: Path, out: Path) -> None:
     for path in (each for pattern in COPIED for each in BUNDLED.glob(pattern)):
         (copy := scratch / path.relative_to(BUNDLED)).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(path, copy)
+    shutil.copyfile(out / "article.pdf", scratch / "docs" / "article.pdf")
     for path in BUNDLED.glob("notebooks/*.ipynb"):
         _page(scratch / "notebooks" / path.name, notebook_html(path, r"\1.html"))
     contents = {

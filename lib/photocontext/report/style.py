@@ -144,4 +144,5 @@ def save(figure: Figure, stem: Path, source: str = "") -> list[Path]:
     for suffix, metadata in (("png", {"Source": source}), ("pdf", {"CreationDate": None, "Subject": source})):
         with atomic(stem.with_suffix(f".{suffix}")) as scratch:
             figure.savefig(scratch, format=suffix, dpi=170, metadata=metadata)
+        figure.set_layout_engine("none")  # It is laid out now, and doing so again takes as long as drawing.
     return [stem.with_suffix(".png"), stem.with_suffix(".pdf")]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import batched
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -38,7 +39,7 @@ def _page(label: str, caption: str, head: Sequence[str], columns: Sequence[tuple
             max(1 + len(row[0]) // (75 * columns[0][1]), 1 + (r"\newline" in "".join(row))) for row in rows
         )
     top, named = [r"\toprule", *head], rf"\caption{{{escaped(caption)}}}\label{{tab:{label}}}"
-    size = r"\footnotesize\setlength{\tabcolsep}{3pt}"
+    size = r"\footnotesize\setlength{\tabcolsep}{3pt}\setlength{\belowcaptionskip}{4pt}"
     if lines <= LINES:
         start = [r"\begin{table}[htbp]", rf"\centering{size}", named, rf"\begin{{tabular}}{{{spec}}}", *top]
         end = [r"\end{tabular}", r"\end{table}"]
@@ -48,7 +49,7 @@ def _page(label: str, caption: str, head: Sequence[str], columns: Sequence[tuple
     return "\n".join([r"% Needs \usepackage{array,booktabs,longtable}.", *start, *body, r"\bottomrule", *end, ""])
 
 
-def _cell(row: pd.Series, stacked: bool) -> str:
+def _cell(row: Any, stacked: bool) -> str:
     value, _, interval = with_interval(row).replace("-", "−").partition(" ")
     small = rf"{{\scriptsize\mbox{{{escaped(interval.replace(' ', '' if stacked else ' '))}}}}}"
     return escaped(value) + ((r"\newline " if stacked else "~") + small) * bool(interval)
@@ -56,18 +57,18 @@ def _cell(row: pd.Series, stacked: bool) -> str:
 
 def _sheet(table: Table, rows: pd.DataFrame, label: str, says: str = "") -> str:
     """Return a table with a column for each metric, and another where the paper has it."""
-    metrics, datasets = list(rows.metric.unique()), rows.groupby("dataset", sort=False)
-    theirs = {(d, m): papers_rows(table, m, d).set_index("variant").value for d in datasets.groups for m in metrics}
-    has_paper = {m: any(rows.variant.isin(theirs[d, m].index).any() for d in datasets.groups) for m in metrics}
+    metrics, datasets = list(rows.metric.unique()), rows.dataset.unique()
+    theirs = {(d, m): papers_rows(table, m, d).set_index("variant").value for d in datasets for m in metrics}
+    has_paper = {m: any(rows.variant.isin(theirs[d, m].index).any() for d in datasets) for m in metrics}
     stacked, groups = len(metrics) * IN_LINE + sum(has_paper.values()) * PAPER > 0.68, dict[str, list[list[str]]]()
-    for dataset, part in datasets:
-        for variant, own in part.groupby("variant", sort=False):
-            cells = [escaped(variant_name(table, variant))]
-            for metric in metrics:
-                printed = theirs[dataset, metric].get(variant)
-                cells += ["" if printed is None else f"{printed:,g}"] * has_paper[metric]
-                cells.append("".join(_cell(row, stacked) for _, row in own[own.metric == metric].iterrows()))
-            groups.setdefault(dataset, []).append(cells)
+    found = {(row.dataset, row.variant, row.metric): _cell(row, stacked) for row in rows.itertuples()}
+    for dataset, variant in dict.fromkeys(key[:2] for key in found):
+        cells = [escaped(variant_name(table, variant))]
+        for metric in metrics:
+            printed = theirs[dataset, metric].get(variant)
+            cells += ["" if printed is None else f"{printed:,g}"] * has_paper[metric]
+            cells.append(found.get((dataset, variant, metric), ""))
+        groups.setdefault(dataset, []).append(cells)
     ours = (STACKED + 0.035 * bool(says)) if stacked else IN_LINE + 0.03 * bool(says)
     shares = [share for metric in metrics for share in [PAPER] * has_paper[metric] + [ours]]
     names = []
@@ -80,7 +81,7 @@ def _sheet(table: Table, rows: pd.DataFrame, label: str, says: str = "") -> str:
     whose = [word for metric in metrics for word in ["paper"] * has_paper[metric] + ["ours"]]
     head = [" & ".join(["", *each]) + r" \\" for each in [names, whose][: 1 + any(has_paper.values())]]
     caption = f"{caption_of(table.name)} {says}{table.about['label']} Brackets hold 95% intervals over photos."
-    columns = [("raggedright", 0.995 - sum(shares)), *(("centering", share) for share in shares)]
+    columns = [(r"raggedright\hangindent0.7em", 0.995 - sum(shares)), *(("centering", share) for share in shares)]
     return _page(label, caption, head, columns, groups)
 
 

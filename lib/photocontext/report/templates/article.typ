@@ -191,7 +191,7 @@ a model has found an object.
 The right of @cosmos_audit plots the labels against the stored similarity, and the rule's accuracy against its thresholds. A step just at the
 paper's threshold is what choosing rows with the score in view would leave. It would not prove that, and says nothing of intent.
 VERITE was built against such shortcuts. On its true and miscaptioned pairs the caption alone gets
-{{ row("cosmos_audit", "VERITE, true or miscaptioned", "learnt: the caption alone").pct }}, and the photo alone
+{{ row("cosmos_audit", "VERITE, true or miscaptioned", "learnt: the caption alone").pct }}, and the photo alone, which each pair shares,
 {{ row("cosmos_audit", "VERITE, true or miscaptioned", "learnt: the photo alone").pct }}.
 
 {{ figure("cosmos_audit", "“Learnt” rows are cross-validated on the labels. Nothing was chosen by the sensitivity curves.") }}
@@ -246,7 +246,7 @@ On the repaired matcher the box test acts, so we ran the paper's ablations again
 {% call given(data.above, rival.above) %}Two of its orderings now appear in grounding: ten times the photos gain {{ data.ci }}, and boxes beat the strongest rival by {{ rival.ci }}.{% endcall +%}
 {% call given(not repaired("sentence encoder minus word vectors + LSTM").above, not repaired("all three minus hypernyms").above) %}The sentence encoder's lead and the gain from augmentation do not.{% endcall +%}
 {% set cost = row("cosmos_repaired", "COSMOS test", "COSMOS minus text alone", "context_accuracy") %}
-{% call given(cost.below) %}On COSMOS's benchmark the repaired matcher is _worse_ than text alone, by {{ cost.ci }}. The matcher that grounds scores lower there than the one that does not.{% endcall +%}
+{% call given(cost.below) %}On COSMOS's benchmark the repaired matcher is _worse_ than text alone: the difference is {{ cost.ci }}. The matcher that grounds scores lower there than the one that does not.{% endcall +%}
 
 = A checker for ordinary pairs
 
@@ -263,7 +263,7 @@ alone. On VERITE, to which nothing was fitted, it gets {{ row("cosmos_behaviour"
 {% set photo = best("best minus best, without the photo") %}
 {% call given(not photo.above) %}The photo earns it nothing on the benchmark, {{ photo.ci }},{% endcall %} but on template-made captions about different objects it is right
 {{ row("cosmos_behaviour", "different objects", "best").pct }} of the time with the photo, and {{ row("cosmos_behaviour", "different objects", "best, without the photo").pct }}
-without. Some of its score on the benchmark comes from reading denials and grammar, which is partly the fact-checkers' style.
+without. Much of its score on the benchmark comes from reading denials and grammar, which is partly the fact-checkers' style.
 
 {{ figure("cosmos_behaviour") }}
 
@@ -319,6 +319,8 @@ and {{ real(blind, "cider").ci }} over a picker trained with none. The smallest 
 
 {{ figure("captioning_real") }}
 
+#context if target() != "html" { place.flush() }
+
 = Limits
 
 We have not refuted either paper. We trained on other data, with smaller encoders, for less time, and a matcher that sees the paper's many
@@ -333,7 +335,7 @@ groups of people.
 
 = Conclusion
 
-{% call given(not beyond_shape.above, idea.above, mended.above) %}COSMOS's idea is sound, but neither its loss nor its benchmark shows that. A model that never moves its box scores as text alone does, a rule that never reads a caption gains as much as the authors' boxes, and the loss can be met without finding any object. Asking for the right photo, and not the right text, is the first step to one that does.{% endcall +%}
+{% call given(not beyond_shape.above, idea.above, mended.above) %}COSMOS's idea passes our test, but neither its loss, at our scale, nor its benchmark shows that. A model that never moves its box scores as text alone does, a rule that never reads a caption gains as much as the authors' boxes, and the loss can be met without finding any object. Asking for the right photo, and not the right text, is the first step to one that does.{% endcall +%}
 {% call given(copying.below) %}For contextual captioning, the baseline to beat is the paragraph itself.{% endcall %} In both cases the lesson came from a control that
 takes a few lines: give the model the wrong photo, and see what it loses.
 
