@@ -33,6 +33,7 @@ class Clues:
 
     def of_words(self, pairs: pd.DataFrame) -> pd.DataFrame:
         """Return the pairs with each caption's reading, and a column for each cue."""
+        self.evidence.set_aside("shaped_detector", "patches", "box_joint")
         read = [list(map(read_caption, self.evidence.encoders.topics.parse(pairs[s]))) for s in ("first", "second")]
         both, (lower, higher) = list(zip(*read, strict=True)), self._chances(pairs)
         shared = [", ".join(sorted(one.names & two.names)) for one, two in both]
@@ -77,6 +78,7 @@ class Clues:
 
         The `gap` is how much better two detected objects that lie apart fit the subjects than any one box fits both.
         """
+        self.evidence.set_aside("entailment", "similarity")
         features, encoders = self.evidence.features, self.evidence.encoders
         texts = [read[side].subject if read[side].noun else "a person" for side in (0, 1) for read in pairs.read]
         phrases = Split("subjects", pd.DataFrame({"photo": [*pairs.photo] * 2, "text": texts}))

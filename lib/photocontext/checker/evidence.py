@@ -12,6 +12,7 @@ import torch
 from accelerate.utils import send_to_device
 
 from photocontext.core.boxes import area, intersection, iou
+from photocontext.core.processes import return_freed_memory
 from photocontext.datasets.rows import Split
 from photocontext.encoders.features import Features
 from photocontext.encoders.sentences import EntailmentModel
@@ -42,6 +43,15 @@ class Evidence:
     features: Features
     grounder: Grounder
     encoders: Encoders = field(default_factory=Encoders)
+    spare_memory: bool = False
+
+    def set_aside(self, *jobs: str) -> None:
+        """With `spare_memory`, unload some encoders' weights. Each loads them again when it is next called."""
+        states = [vars(getattr(self.encoders, job)) for job in jobs]
+        if self.spare_memory and any("_model" in state for state in states):
+            for state in states:
+                state.pop("_model", None)
+            return_freed_memory()
 
     def cues(self, names: Sequence[str], pairs: pd.DataFrame) -> np.ndarray:
         """Return some cues side by side, (pair, number)."""

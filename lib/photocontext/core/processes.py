@@ -1,6 +1,8 @@
 """This process: its place among those that torchrun or `accelerate launch` starts, its memory and its log."""
 
+import atexit
 import ctypes
+import gc
 import io
 import logging
 import os
@@ -54,6 +56,19 @@ def keep_freed_memory() -> None:
     if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "mallopt"):  # musl has none.
         for option in (M_TRIM_THRESHOLD, M_MMAP_THRESHOLD):
             libc.mallopt(option, KEPT_BYTES)
+
+
+def collect_garbage_seldom() -> None:
+    """Spare a command the sweeps of torch's and spaCy's million objects, while they load and at exit."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+
+
+def return_freed_memory() -> None:
+    """Hand the kept blocks back, after something large has been dropped."""
+    gc.collect()
+    if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "malloc_trim"):
+        libc.malloc_trim(0)
 
 
 def print_any_text() -> None:

@@ -67,10 +67,12 @@ def _answer(request: Request, answers: Answerer, image: Image.Image | None = Non
     return Answer(request, found, image)
 
 
-def _pointed(method: str, boxes: bool, requests: Sequence[Request]) -> Iterator[dict[str, Any]]:
+def _pointed(
+    method: str, boxes: bool, requests: Sequence[Request], spare_memory: bool = False
+) -> Iterator[dict[str, Any]]:
     from photocontext.tools import shipped
 
-    return shipped.check(requests, method, boxes) if method else shipped.ground(requests)
+    return shipped.check(requests, method, boxes, spare_memory) if method else shipped.ground(requests)
 
 
 def _captioned(model: str | Path | None, requests: Sequence[Request]) -> Iterator[dict[str, Any]]:
@@ -151,7 +153,7 @@ def answer_command(
             raise StudyError(f"{flag} cannot write {path}. End it in {' or '.join(kinds)}.")
         if path and path.exists() and path.samefile(table or requests[0].photo):
             raise StudyError(f"{flag} would write over the {'table' if table else 'photo'}. Give it another name.")
-    answers = _told(requests, partial(_pointed, method, boxes or bool(plot or report)), as_json, say)
+    answers = _told(requests, partial(_pointed, method, boxes or bool(plot or report), spare_memory=True), as_json, say)
     if method:
         say(caveat(method), err=as_json)
     if report:

@@ -46,10 +46,13 @@ GROUND_DETECTOR = ENCODERS.shaped_detector
 type Answer = dict[str, Any]
 
 
-def check(requests: Sequence[Request], method: str = "auto", boxes: bool = False) -> Iterator[Answer]:
+def check(
+    requests: Sequence[Request], method: str = "auto", boxes: bool = False, spare_memory: bool = False
+) -> Iterator[Answer]:
     """Judge every two captions of each photo, by the paper's rule or with our checker.
 
-    The checker looks at the photo only where that could change its answer or, with `boxes`, always.
+    The checker looks at the photo only where that could change its answer or, with `boxes`, always. With `spare_memory`
+    it holds the models for words and those for photos in turn, and never both.
     """
     method = find_method(method)
 
@@ -57,7 +60,7 @@ def check(requests: Sequence[Request], method: str = "auto", boxes: bool = False
         numbers = rows.texts.map(lambda texts: list(combinations(range(1, len(texts) + 1), 2)))
         pairs = rows.assign(numbers=numbers).explode("numbers").reset_index(names="request")
         pairs[["caption1", "caption2"]] = [[row.texts[n - 1] for n in row.numbers] for row in pairs.itertuples()]
-        found = _by_rule(features, pairs) if method == "cosmos" else _by_checker(features, pairs, boxes)
+        found = _by_rule(features, pairs) if method == "cosmos" else _by_checker(features, pairs, boxes, spare_memory)
         each = map(_pair_answer, pairs.itertuples(), found.itertuples(), repeat(method))
         for own in numbers:
             yield next(each) if len(own) == 1 else of_several([{"captions": list(n)} | next(each) for n in own])
@@ -116,8 +119,9 @@ def in_order(
             yield from ({"error": request.error} if request.error else next(answers) for request in chunk)
 
 
-def _by_checker(features: Features, rows: pd.DataFrame, boxes: bool) -> pd.DataFrame:
-    checker, evidence = Checker.load(MODELS / "checker.json"), Evidence(features, _head("grounder"), ENCODERS)
+def _by_checker(features: Features, rows: pd.DataFrame, boxes: bool, spare_memory: bool) -> pd.DataFrame:
+    checker = Checker.load(MODELS / "checker.json")
+    evidence = Evidence(features, _head("grounder"), ENCODERS, spare_memory)
     if isinstance(checker, Checker):
         return _by_first_checker(checker, evidence, rows)
     found = checker.judge(evidence, rows, boxes)
