@@ -75,8 +75,8 @@ def test_a_sentence_is_marked_once_its_numbers_turn():
     rows = table.rows.copy()
     rows.loc[rows.variant == "better grounder minus better grounder, photo swapped", "low"] = -0.01
     numbers = Numbers(RECORDED | {table.name: replace(table, rows=rows)})
-    assert f"({WARNING}) **The idea itself works" in numbers.render("findings.md")
-    assert numbers.contradicted == ["**The idea itself works, given better boxes.**"]
+    assert f"({WARNING}) **With better boxes" in numbers.render("findings.md")
+    assert [each[:19] for each in numbers.contradicted] == ["**With better boxes"]
 
 
 def test_a_demo_runs_article_says_what_it_read_and_what_it_contradicts(tmp_path):

@@ -12,13 +12,14 @@ from photocontext.report.style import SMALLEST, TWO_COLUMNS, dot, finish
 
 VETOES = {
     "the two captions alone": ("no veto", ORANGE),
-    "+ the authors' box test": ("veto: the authors' box test", VERMILION),
-    "+ only the photo's shape": ("veto: the photo's shape", GREY),
+    "+ the authors' boxes": ("veto: the authors' box test", VERMILION),
+    "+ only the aspect ratio": ("veto: the photo's shape", GREY),
 }
 HEADS = {
-    "the paper's matcher": ("matcher", BLUE),
-    "the matcher repaired": ("repaired matcher", SKY),
-    "our grounder": ("better grounder", GREEN),
+    "COSMOS, as we rebuilt it": ("matcher", BLUE),
+    "with its training repaired": ("repaired matcher", SKY),
+    "with our best boxes": ("better grounder", GREEN),
+    "the words alone, trained": ("text alone", ORANGE),
 }
 
 
@@ -31,7 +32,7 @@ def findings_chart(tables: Mapping[str, Table]) -> Figure:
     """Draw the main finding: the benchmark does not need the photo's content, and the same-object test does."""
     use_style()
     number = Numbers(tables)
-    figure, (left, right) = plt.subplots(1, 2, figsize=(TWO_COLUMNS, 2.3))
+    figure, (left, right) = plt.subplots(1, 2, figsize=(TWO_COLUMNS, 2.5))
     for axes, rows, where, metric in (
         (left, VETOES, ("cosmos_audit", "COSMOS test"), "accuracy_with_veto"),
         (right, HEADS, ("cosmos_same_object", "Entities test"), "accuracy"),
@@ -41,7 +42,7 @@ def findings_chart(tables: Mapping[str, Table]) -> Figure:
             axes.hlines(place, row.low, row.high, color=colour, linewidth=1.5)
             axes.plot(row.value, place, **dot(colour) | {"markersize": 5.5})
             axes.text(row.value, place - 0.18, row.pct, ha="center", fontsize=SMALLEST + 1)
-            if axes is right:
+            if axes is right and variant != "text alone":
                 swapped = number(*where, f"{variant}, photo swapped").value
                 axes.plot(swapped, place + 0.2, "x", color="black", markersize=4, label="the same, given a wrong photo")
         axes.set(yticks=range(len(rows)), yticklabels=rows, ylim=(len(rows) - 0.5, -0.7))
@@ -49,5 +50,5 @@ def findings_chart(tables: Mapping[str, Table]) -> Figure:
         axes.locator_params("x", nbins=4)
     right.axvline(0.5, color=GREY, linestyle=":", linewidth=1, label="chance")
     left.set(title="Is this photo used out of context?\n(COSMOS's benchmark)", xlabel="right answers")
-    right.set(title="Do two phrases mean one thing?\n(our test)", xlabel="right answers")
+    right.set(title="Do two phrases refer to one object?\n(our test)", xlabel="right answers")
     return finish(figure, tables["cosmos_audit"], "The benchmark cannot show the paper's idea. Another test can")
