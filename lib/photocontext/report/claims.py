@@ -166,8 +166,8 @@ def _variety(table: Table) -> tuple[str, str, str, str]:
 
 
 def claims_table(tables: Mapping[str, Table]) -> Comparison:
-    """Return each claim with its evidence and its verdict."""
-    lines = []
+    """Return each claim with its evidence and its verdict. Demo data test none."""
+    lines, tables = [], {name: table for name, table in tables.items() if table.about.get("profile") != "demo"}
     for paper, its_claims in CLAIMS.items():
         for says, evidence, row, judge, controls in its_claims:
             ours, found = "", NOT_TESTED
