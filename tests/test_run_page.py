@@ -37,3 +37,15 @@ def test_the_report_marks_what_is_outside_and_holds_the_notebooks_as_one_file(tm
     assert page.select("h1 math msub")
     assert page.select('a[href="#02_b"]')
     assert not page.select("script, link, [src]")
+
+
+def test_the_report_opens_with_verdicts_differences_and_what_was_left_out(tmp_path):
+    save(tmp_path / "recorded", {STORED: 0.77}, "a")
+    save(tmp_path / "results", {STORED: 0.6}, "a")
+    known = load_tables(tmp_path / "recorded")
+    path, _ = write_run_page(tmp_path, known, [tmp_path / "05_b.ipynb"], ["Left out: 05_b, for lack of COSMOS."])
+    page = BeautifulSoup(path.read_text(encoding="utf-8"), "html.parser")
+    for words in ("0 of the papers'", "For 1 of the others", "1 of 2 numbers", "run: 05_b", "for lack of COSMOS"):
+        assert words in page.ul.text
+    assert "does not hold: lower" in page.select_one("tr.outside").text
+    assert not page.select("details[open]")

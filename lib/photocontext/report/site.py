@@ -25,6 +25,7 @@ SETTINGS = {
     "html_css_files": ["site.css"],
     "html_show_copyright": False,
     "html_copy_source": False,
+    "html_show_search_summary": False,  # It would fetch each page, which a browser refuses without a server.
 }
 
 
