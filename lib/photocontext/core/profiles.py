@@ -4,7 +4,17 @@ from dataclasses import dataclass, field, replace
 
 from photocontext.core.errors import StudyError
 
-ROLES = ("captions", "pairs", "phrases", "transfer", "posts", "sample", "descriptions", "rated", "claims")
+ROLES: tuple[str, ...] = (
+    "captions",
+    "pairs",
+    "phrases",
+    "transfer",
+    "posts",
+    "sample",
+    "descriptions",
+    "rated",
+    "claims",
+)
 ROLES += ("alt_texts", "triples")
 SETTINGS_FILE, STAND_IN = "settings.toml", "stand-in"
 
