@@ -149,7 +149,7 @@ def test_a_report_never_replaces_its_table(photocontext, photo, tmp_path):
 def test_photos_that_go_or_break_meanwhile_cost_only_their_rows(photocontext, make_photo, monkeypatch, tmp_path):
     gone, broken, late, good = (make_photo(f"{name}.jpg") for name in ("gone", "broken", "late", "good"))
 
-    def judge(features, rows, _):
+    def judge(features, rows, *_):
         gone.unlink(missing_ok=True), broken.write_text("not a photo")
         features.detections(Blind(), rows.photo)
         late.unlink()

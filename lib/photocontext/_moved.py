@@ -115,6 +115,7 @@ MOVED = {
     "report.style:VERMILION": "core.drawing:VERMILION",
     "report.style:use_style": "core.drawing:use_style",
     "tools.reasons:RECORDED": "tools.answers:RECORDED",
+    "tools.reasons:caveat": "tools.answers:caveat",
     "report.run_page:MATHS": "report.notebook_page:MATHS",
     "report.tables:NOT_SEEN": "report.verdicts:NOT_SEEN",
     "report.tables:SEEN": "report.verdicts:SEEN",

@@ -4,18 +4,8 @@ from dataclasses import dataclass, field, replace
 
 from photocontext.core.errors import StudyError
 
-ROLES: tuple[str, ...] = (
-    "captions",
-    "pairs",
-    "phrases",
-    "transfer",
-    "posts",
-    "sample",
-    "descriptions",
-    "rated",
-    "claims",
-)
-ROLES += ("alt_texts", "triples")
+ROLES: tuple[str, ...] = ("captions", "pairs", "phrases", "transfer", "posts", "sample", "descriptions", "rated")
+ROLES += ("claims", "alt_texts", "triples")
 SETTINGS_FILE, STAND_IN = "settings.toml", "stand-in"
 
 
