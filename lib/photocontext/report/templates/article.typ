@@ -319,8 +319,6 @@ and {{ real(blind, "cider").ci }} over a picker trained with none. The smallest 
 
 {{ figure("captioning_real") }}
 
-#context if target() != "html" { place.flush() }
-
 = Limits
 
 We have not refuted either paper. We trained on other data, with smaller encoders, for less time, and a matcher that sees the paper's many
@@ -343,6 +341,7 @@ takes a few lines: give the model the wrong photo, and see what it loses.
 `photocontext article` typesets the stored results, and marks any sentence here that they contradict. `photocontext score` puts another
 method through the same tests.
 
+#context if target() != "html" { place.flush() }
 #set par(justify: false)
 #set text(size: 9pt)
 #bibliography("references.yml", title: "References")
