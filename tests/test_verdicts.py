@@ -45,7 +45,7 @@ def variety(share):
         ("Contextual captions are more varied", variety(0.99), "seen with stand-ins"),
         ("Contextual captions are more varied", variety(0.05), "not above image-only or text-only"),
         ("Both inputs beat the photo alone", variety(0.001), "contextual writes hardly more than one caption"),
-        ("Reddit's comments help to write the title", [], "text-only writes with only 48 words"),
+        ("Reddit's comments help to write the title", [], "text-only writes with only 54 words"),
     ],
 )
 def test_a_verdict_follows_the_numbers(claim, edits, words):
