@@ -3,12 +3,14 @@
 import subprocess
 import sys
 
+import pandas as pd
 import pytest
 
 from photocontext import Study
+from photocontext.captioning import POINTER
 from photocontext.core.folders import workspace
 from photocontext.core.results import load_table, load_tables
-from photocontext.run import recipe
+from photocontext.run import CaptionLab, RealCaptions, recipe
 from photocontext.run.plan import NOTEBOOKS
 
 pytestmark = pytest.mark.after_demo
@@ -51,6 +53,15 @@ def test_a_captioner_uses_both_the_photo_and_the_paragraph(model, other):
 def test_the_picker_needs_the_photo_where_only_that_tells():
     assert value("captioning_real", "phrase picker minus phrase picker, shuffled photos", "cider", "both corpora") > 1
     assert value("captioning_real", "phrase picker", "unsupported", "both corpora") == 0
+
+
+def test_raters_get_the_captions_that_were_scored_each_beside_its_own_post():
+    posts, captions = RealCaptions(CaptionLab(Study("demo"))).for_raters([POINTER])
+    scored = pd.read_parquet(RUN / "predictions" / "captioning_real.parquet").query("dataset == 'both corpora'")
+    written = scored.set_index(["variant", "id"]).written
+    assert captions == {name: list(written[name][posts.id]) for name in ("phrase picker", "pointer-generator")}
+    assert posts.photo.is_unique
+    assert len(set(captions["phrase picker"])) > 5
 
 
 def test_the_report_holds_every_notebook_and_table():
