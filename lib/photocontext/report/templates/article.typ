@@ -230,7 +230,7 @@ match every text there. Set two _photos_ against one text instead, and such a bo
 To test this account we walk from the published matcher to a grounder, one change at a time (@cosmos_bridge).
 {% set stuck, freed = bridge("as published", "same_box"), bridge("+ a wrong photo in place of a wrong text", "same_box") %}
 {% call given(freed.high < stuck.low) %}A wrong photo in place of a wrong text takes the pairs with one box from {{ stuck.pct }} to {{ freed.pct }}.{% endcall +%}
-{% call given(mended.above) %}With two more changes, phrases for captions and DINOv2's patches for the ResNet's features, the paper's own heads and margin beat the largest box, by {{ mended.ci }}.{% endcall +%}
+{% call given(mended.above) %}With two more changes, phrases for captions and DINOv2’s patches for the ResNet's features, the paper's own heads and margin beat the largest box, by {{ mended.ci }}.{% endcall +%}
 We call this the _repaired_ matcher.
 {% call given(not bridge("repaired, but a wrong text" ~ largest).above, not bridge("repaired, but whole captions" ~ largest).above, not bridge("repaired, but crops" ~ largest).above) %}With any one of the three undone, its lead is gone or within noise.{% endcall +%}
 {% call given(not bridge("published, but no whole image" ~ largest).above) %}The whole-image box is not the culprit: without it, the published matcher still does not beat the largest box.{% endcall +%}
