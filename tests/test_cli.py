@@ -12,7 +12,7 @@ from skimage import data
 
 from photocontext import cli
 from photocontext.core.boxes import iou
-from photocontext.core.photos import open_photo
+from photocontext.core.photos import open_reduced
 from photocontext.tools import asking, shipped
 
 SAME = ["A cat sits on a chair.", "A cat is sitting on a chair."]
@@ -194,6 +194,6 @@ def test_data_says_what_is_present_and_how_to_get_the_rest(photocontext, tmp_pat
 
 
 def test_a_large_image_in_memory_is_shrunk_but_answered_in_its_own_pixels(monkeypatch):
-    monkeypatch.setattr(shipped, "ground", lambda asked: iter([{"read": open_photo(asked[0].photo).size}]))
+    monkeypatch.setattr(shipped, "ground", lambda asked: iter([{"read": open_reduced(asked[0].photo).size}]))
     answer = asking.ground(Image.new("L", (8000, 4000)), "a cat")
     assert (answer.read, answer.request.size) == ((2000, 1000), (8000, 4000))

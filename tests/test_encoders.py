@@ -10,7 +10,6 @@ from gensim.models.fasttext import save_facebook_model
 from safetensors.torch import load_file
 from skimage import data, transform
 
-from photocontext._moved import RENAMES
 from photocontext.core.cache import Cache
 from photocontext.core.devices import QuickLinear
 from photocontext.core.errors import StudyError
@@ -21,6 +20,16 @@ from photocontext.encoders.pixels import normalise
 from photocontext.encoders.regions import RegionEncoder
 from photocontext.encoders.sentences import MAX_TOKENS, RELATIONS, EntailmentModel
 from photocontext.encoders.words import SubwordVectors, VectorFile
+
+# From torchvision's and timm's names for a ResNet's weights to detectron2's, applied in order.
+RENAMES = [
+    (r"^model\.backbone\.conv_encoder\.model\.", ""),
+    (r"^(conv1|bn1)", r"stem.\1"),
+    (r"^layer(\d)", lambda match: f"res{int(match[1]) + 1}"),
+    (r"\.bn(\d)", r".conv\1.norm"),
+    (r"downsample\.0", "shortcut"),
+    (r"downsample\.1", "shortcut.norm"),
+]
 
 
 @pytest.mark.parametrize(("weights", "depth"), [(RESNET18, 18), (RESNET50, 50)])

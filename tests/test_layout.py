@@ -10,7 +10,6 @@ import nbformat
 import pytest
 
 import photocontext
-from photocontext._moved import MOVED
 from photocontext.core.folders import BUNDLED, PACKAGE
 from photocontext.run.plan import NOTEBOOKS
 
@@ -36,7 +35,7 @@ def upwards(layer, source):
 
 def test_no_module_lies_loose():
     found = {path.stem for path in PACKAGE.iterdir() if path.suffix == ".py" or (path / "__init__.py").exists()}
-    assert found == {*LAYERS, "__init__", "__main__", "_moved"}
+    assert found == {*LAYERS, "__init__", "__main__"}
 
 
 @pytest.mark.parametrize("layer", LAYERS[1:])
@@ -60,26 +59,3 @@ def test_the_package_and_a_study_load_no_torch():
     code = "import sys, photocontext; assert 'numpy' not in sys.modules; from photocontext import *"
     subprocess.run([sys.executable, "-c", f"{code}; Study(); assert 'torch' not in sys.modules"], check=True)
     assert set(photocontext.__all__) == {"Study", "StudyError", "check", "ground", "caption", "score"}
-
-
-def test_an_old_name_is_the_new_thing_and_warns_with_its_place():
-    from photocontext.run import CosmosLab
-
-    with pytest.warns(DeprecationWarning, match="cosmos.lab.Lab is now photocontext.run.cosmos_lab.CosmosLab") as said:
-        from photocontext.cosmos.lab import Lab
-    assert Lab is CosmosLab
-    assert said[0].filename == __file__
-    with pytest.raises(ImportError):
-        from photocontext.cosmos.lab import Nothing  # noqa: F401
-    assert not [old for old in MOVED if ":" not in old and PACKAGE.joinpath(f"{old.replace('.', '/')}.py").exists()]
-
-
-@pytest.mark.filterwarnings("ignore:photocontext:DeprecationWarning")
-def test_a_constant_set_in_its_old_place_is_set_in_its_new_one(monkeypatch):
-    from photocontext.cosmos import best
-    from photocontext.grounder import model
-
-    monkeypatch.setattr(best, "TEMPERATURE", 7)
-    assert model.TEMPERATURE == 7
-    exec("from photocontext.stored import *", names := {})
-    assert names["FORMAT_VERSION"] == 1

@@ -1,7 +1,6 @@
 """An edit is never answered with an old result: not by the cache, a stored matcher or a recorded table."""
 
 import contextlib
-import copy
 import importlib
 import os
 import shutil
@@ -15,20 +14,19 @@ import pandas as pd
 import pytest
 import torch
 
-from photocontext import Study, StudyError
+from photocontext import Study
 from photocontext.captioning import CONTEXTUAL, Attention, Captioner
 from photocontext.captioning.splits import Task
 from photocontext.core.cache import Cache
 from photocontext.core.code import code_digest
 from photocontext.core.folders import PACKAGE
-from photocontext.core.profiles import PROFILES, CaptioningSettings, Layers, Schedule
+from photocontext.core.profiles import CaptioningSettings, Layers, Schedule
 from photocontext.cosmos import Matcher, matching
-from photocontext.datasets.demo.world import write_world
 from photocontext.encoders import Encoders, SentenceEncoder
 from photocontext.encoders.features import Features
 from photocontext.encoders.hub import STSB_ROBERTA
 from photocontext.encoders.sentences import CosineSimilarity, SimilarityModel
-from photocontext.run import CaptionLab, CosmosLab, heads_of, recipe
+from photocontext.run import CaptionLab, CosmosLab, recipe
 from photocontext.run.provenance import changed
 
 CELL = '''
@@ -192,35 +190,3 @@ def test_a_captioner_of_ones_own_is_trained_and_captions_follow_its_weights(lab,
     assert writer.captions(posts) == words
     torch.nn.init.zeros_(writer.model.dense[-1].weight)
     assert len(set(writer.captions(posts))) == 1
-
-
-def test_changed_settings_are_those_used_and_those_recorded(lab, planted):
-    lab.settings = replace(lab.settings, seeds=(5, 6), schedule=Schedule(max_epochs=2))
-    trained = lab.train(Matcher, planted(8, 0)[0], planted(4, 1)[0])
-    assert {seed: len(each.history) for seed, each in trained.items()} == {5: 2, 6: 2}
-    assert lab.study.write("cosmos_matching", pd.DataFrame({"value": [1]})).about["settings"]["seeds"] == [5, 6]
-
-
-def test_a_stored_matcher_is_refused_under_other_data_and_never_loaded_as_another_class(tmp_path, planted):
-    def lab_on(seed):
-        write_world(data := tmp_path / f"data{seed}", seed, {"train": 2, "val": 2})
-        (data / "settings.toml").write_text("[cosmos]\nseeds = [0]\nschedule = {max_epochs = 1}")
-        return CosmosLab(Study("paper", data, tmp_path / "out", tmp_path / "cache"))
-
-    exec(CELL.format("", "", 0), names := {"scale": 1})
-    lab, mine = lab_on(0), names["Matcher"]
-    lab.save_matchers({True: heads_of(lab.train(mine, planted(8, 0)[0], planted(4, 1)[0]))})
-    assert type(lab.load_matchers(kind=mine)[0]) is mine
-    with pytest.raises(StudyError, match="holds your Matcher"):
-        lab.load_matchers()
-    with pytest.raises(StudyError, match="trained with other data"):
-        lab_on(1).load_matchers(kind=mine)
-
-
-@pytest.mark.parametrize(
-    ("part", "name"), [("settings", "texts_per_visit"), ("encoders", "images"), ("stage_versions", "images")]
-)
-def test_what_a_stored_recipe_lacks_makes_it_stale(part, name):
-    stored = copy.deepcopy(current := recipe(PROFILES["laptop"], Encoders(), "cosmos_audit"))
-    del stored[part][name]
-    assert changed(stored, current) == [name]

@@ -24,7 +24,8 @@ from photocontext.encoders.mask_rcnn import MaskRcnnDetector, MaskRcnnRegions
 from photocontext.encoders.pixels import View
 from photocontext.encoders.sentences import CosineSimilarity, UniversalEncoder
 from photocontext.encoders.standard import Encoders, absent_vectors, fetch_weights, papers_encoders
-from photocontext.run.study import Study, read_settings
+from photocontext.run.settings import read_settings
+from photocontext.run.study import Study
 
 PIXELS = data.chelsea()[::2, ::2].transpose(2, 0, 1).copy()  # 150 × 226, and far from grey
 NORMALISE = torchvision.transforms.Normalize([0.485, 0.456, 0.406], [0.229, 0.224, 0.225])

@@ -11,7 +11,7 @@ from PIL import Image, ImageOps
 
 from photocontext.core import large_photos, photos
 from photocontext.core.errors import StudyError
-from photocontext.core.photos import as_seen, open_photo, open_reduced, photo_size, reduced_and_size
+from photocontext.core.photos import as_seen, open_reduced, photo_size, reduced_and_size
 
 SAMPLES = Path(__file__).parent / "inputs/photos"
 UPRIGHT = Image.open(SAMPLES / "upright.png").convert("RGB")
@@ -48,40 +48,40 @@ def all_are_large(monkeypatch):
 )
 def test_every_mode_opens_as_a_viewer_shows_it(tmp_path, mode, colour, name, expected):
     Image.new(mode, (8, 8), colour).save(tmp_path / name)
-    assert open_photo(tmp_path / name).getpixel((4, 4)) == pytest.approx(expected, abs=2)
+    assert open_reduced(tmp_path / name).getpixel((4, 4)) == pytest.approx(expected, abs=2)
 
 
 def test_exif_rotation_is_applied(tmp_path):
     stored, exif = np.zeros((16, 32, 3), np.uint8), Image.Exif()
     stored[:, :16], exif[0x0112] = 255, 6  # White on the left; a viewer turns it clockwise.
     Image.fromarray(stored).save(tmp_path / "turned.jpg", exif=exif)
-    upright = open_photo(tmp_path / "turned.jpg")
+    upright = open_reduced(tmp_path / "turned.jpg")
     assert upright.size == (16, 32)
     assert upright.getpixel((8, 4))[0] > 250 > 5 > upright.getpixel((8, 28))[0]
 
 
 def test_missing_truncated_and_huge_photos_are_refused(make_photo, tmp_path, monkeypatch):
     with pytest.raises(StudyError, match="no photo at"):
-        open_photo(tmp_path / "absent.jpg")
+        open_reduced(tmp_path / "absent.jpg")
     cut = make_photo("cut.jpg", (200, 200))
     cut.write_bytes(cut.read_bytes()[:3000])
     with pytest.raises(StudyError, match="cannot be read as a photo"):
-        open_photo(cut)
+        open_reduced(cut)
     monkeypatch.setattr(photos, "MAX_PIXELS", 100)
     with pytest.raises(StudyError, match="Scale it down"):
-        open_photo(make_photo("huge.jpg"))
+        open_reduced(make_photo("huge.jpg"))
 
 
 @pytest.mark.parametrize("name", ["signed_gps_altitude.jpg", "web.avif", "phone.heic"])
 def test_a_photo_opens_upright_whatever_its_name_says(tmp_path, name):
     (path := tmp_path / "served.jpg").write_bytes((SAMPLES / name).read_bytes())
-    assert distance(open_photo(path), UPRIGHT) < 6
+    assert distance(open_reduced(path), UPRIGHT) < 6
     assert photo_size(path) == (128, 104)
 
 
 @pytest.mark.parametrize("name", ["grey_float.tif", "grey_signed_16.tif", "grey_12_bits_in_16.png"])
 def test_deep_grey_is_scaled_to_the_bits_in_use(name):
-    assert distance(open_photo(SAMPLES / name), UPRIGHT.convert("L")) < 0.5
+    assert distance(open_reduced(SAMPLES / name), UPRIGHT.convert("L")) < 0.5
 
 
 @pytest.mark.parametrize(
@@ -126,7 +126,7 @@ def test_a_large_photo_looks_as_a_small_one_does(tmp_path, all_are_large, name):
     if "A" in mode:
         photo.putalpha(Image.linear_gradient("L").resize(photo.size))
     photo.save(path := tmp_path / name)
-    assert distance(open_reduced(path), open_photo(path).reduce(4)) < 5
+    assert distance(open_reduced(path), as_seen(Image.open(path)).reduce(4)) < 5
 
 
 @pytest.mark.parametrize("kind", ["jpg", "png", "tif", "webp"])
@@ -182,7 +182,7 @@ def test_no_other_tag_keeps_a_photo_from_standing_upright(tmp_path, tag, kind, c
     tags = struct.pack("<HHIHH", 0x0112, 3, 1, 6, 0) + struct.pack("<HHI4s", tag, kind, count, value)
     exif = b"Exif\0\0II*\0" + struct.pack("<IH", 8, 2) + tags + bytes(4)
     UPRIGHT.transpose(Image.Transpose.ROTATE_90).save(tmp_path / "odd.jpg", exif=exif, quality=95)
-    assert distance(open_photo(tmp_path / "odd.jpg"), UPRIGHT) < 6
+    assert distance(open_reduced(tmp_path / "odd.jpg"), UPRIGHT) < 6
 
 
 @in_one_folder

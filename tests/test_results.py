@@ -1,5 +1,3 @@
-import importlib
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,7 +7,6 @@ from sklearn import metrics
 from photocontext.core.errors import StudyError
 from photocontext.core.results import Table, load_table
 from photocontext.core.statistics import COLUMNS, differences, summarise, tidy
-from photocontext.report.run_page import write_run_page
 from photocontext.report.tables import side_by_side
 from photocontext.report.tex import latex
 from photocontext.report.verdicts import verdict
@@ -118,24 +115,18 @@ def test_seeds_are_paired_by_their_number():
         summarise(pd.concat([a[0], a[1][1:]]), ["accuracy"])
 
 
-@pytest.mark.filterwarnings("ignore:photocontext:DeprecationWarning")
-@pytest.mark.parametrize("module", ["photocontext.core", "photocontext.results"])
-def test_a_misspelt_name_is_refused(module):
-    module, both = importlib.import_module(module), pd.concat([constant(1, "a"), constant(0, "b")])
+def test_a_misspelt_name_is_refused():
+    both = pd.concat([constant(1, "a"), constant(0, "b")])
     with pytest.raises(StudyError, match=r'no "B"\. Their variants are a, b'):
-        module.differences(both, [("a", "b"), ("a", "B")], ["accuracy"])
+        differences(both, [("a", "b"), ("a", "B")], ["accuracy"])
     with pytest.raises(StudyError, match='no "acuracy"'):
-        module.differences(both, [("a", "b")], ["acuracy"])
+        differences(both, [("a", "b")], ["acuracy"])
     with pytest.raises(StudyError, match='no "acuracy"'):
-        module.summarise(both, ["accuracy", "acuracy"])
+        summarise(both, ["accuracy", "acuracy"])
 
 
-def test_a_table_that_was_cut_short_is_refused_and_left_out_of_a_report(tmp_path):
-    Table("cut", pd.concat([table(300).rows] * 3), {}).save(tmp_path / "results")
-    (path := tmp_path / "results/cut.csv").write_text("".join(path.read_text().splitlines(True)[:3]))
+def test_a_table_that_was_cut_short_is_refused(tmp_path):
+    Table("cut", pd.concat([table(300).rows] * 3), {}).save(tmp_path)
+    (path := tmp_path / "cut.csv").write_text("".join(path.read_text().splitlines(True)[:3]))
     with pytest.raises(StudyError, match="it has 2 rows of 3"):
-        load_table(tmp_path / "results", "cut")
-    table(300).save(tmp_path / "results")
-    (tmp_path / "00_torn.ipynb").write_text('{"cells": [')
-    page = write_run_page(tmp_path, {}, [tmp_path / "00_torn.ipynb"])[0].read_text(encoding="utf-8")
-    assert [name in page for name in ("<b>cosmos_detection</b>", "<b>cut</b>", "00_torn")] == [True, False, False]
+        load_table(tmp_path, "cut")

@@ -5,8 +5,6 @@ from typing import TYPE_CHECKING
 
 import lazy_loader
 
-from photocontext import _moved
-
 if TYPE_CHECKING:
     from photocontext.core.errors import StudyError
     from photocontext.report.scoring import score
@@ -14,10 +12,13 @@ if TYPE_CHECKING:
     from photocontext.tools.asking import caption, check, ground
 
 __version__ = "0.1.0"
-_FACE = {"core.errors": ["StudyError"], "run.study": ["Study"], "tools.asking": ["caption", "check", "ground"]}
-_FACE["report.scoring"] = ["score"]
+_FACE = {
+    "core.errors": ["StudyError"],
+    "report.scoring": ["score"],
+    "run.study": ["Study"],
+    "tools.asking": ["caption", "check", "ground"],
+}
 __getattr__, __dir__, __all__ = lazy_loader.attach(__name__, submod_attrs=_FACE)
-_moved.install()
 
 os.environ.setdefault("USE_TF", "0")  # Or transformers imports TensorFlow, which costs seconds and GPU memory.
 os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")

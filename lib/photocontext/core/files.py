@@ -5,7 +5,7 @@ import hashlib
 import json
 import os
 import uuid
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
@@ -35,6 +35,13 @@ def write_file(path: Path, content: str | bytes) -> None:
     """Write a whole file or nothing. Text is UTF-8."""
     with atomic(path) as scratch:
         scratch.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
+
+
+def refuse_own_input(outputs: Iterable[Path], inputs: Sequence[Path]) -> None:
+    """Stop a command, before it does any work, from writing over a file that it was given to read."""
+    for output in outputs:
+        if output.exists() and any(each.exists() and output.samefile(each) for each in inputs):
+            raise StudyError(f"That would write over its own input, {output}. Choose another name or folder.")
 
 
 @contextmanager

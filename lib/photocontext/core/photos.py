@@ -30,14 +30,8 @@ if not features.check("avif"):  # PyPI's Pillow reads it, and conda-forge's does
     import pillow_avif  # noqa: F401
 
 
-def open_photo(path: Path) -> Image.Image:
-    """Return the photo in a file, `as_seen`, at its full size."""
-    with _opened(path) as file:
-        return as_seen(file)
-
-
 def open_reduced(path: Path) -> Image.Image:
-    """Return `open_photo`'s photo. Past 26 megapixels, it is shrunk as it is read, to save memory."""
+    """Return the photo in a file, `as_seen`. Past 26 megapixels, it is shrunk as it is read, to save memory."""
     with _opened(path) as file:
         return _reduced(file)
 

@@ -14,7 +14,6 @@ import pandas as pd
 from photocontext.core.errors import StudyError
 from photocontext.core.files import file_digest, fingerprint
 from photocontext.datasets.reddit_photos import SHARED_NAME, photo_addresses, real_photo
-from photocontext.datasets.reddit_photos import photo_name as photo_name
 from photocontext.datasets.rows import Split, UnusableRowError, check_photos, describe, read_text
 from photocontext.datasets.tables import json_records, plain_name
 

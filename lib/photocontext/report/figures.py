@@ -17,7 +17,8 @@ from photocontext.report import pictures
 from photocontext.report.captions import caption_of
 from photocontext.report.charts import CHARTS, chart
 from photocontext.report.claims import claims_table
-from photocontext.report.style import for_print, save, small_print
+from photocontext.report.saving import save
+from photocontext.report.style import for_print, small_print
 from photocontext.report.summary import findings_chart
 from photocontext.report.tex import claims_latex, sheets
 

@@ -101,29 +101,6 @@ def post_table(posts: pd.DataFrame, captions: Mapping[str, Sequence[str]], note:
 MAP_TOKENS = 70
 
 
-def posts_with_captions(posts: pd.DataFrame, captions: Mapping[str, Sequence[str]], note: str) -> Figure:
-    """Draw posts one under another, as in Fig. 5: the photo if there is one, the paragraph, and each named caption."""
-    use_style()
-    height = max(1.3, 0.2 * len(captions) + 0.7)
-    size = (9.5, height * len(posts) + 0.3)
-    figure, grid = plt.subplots(len(posts), 2, figsize=size, width_ratios=(1, 5), squeeze=False)
-    for index, ((left, right), post) in enumerate(zip(grid, posts.itertuples(), strict=True)):
-        left.set_axis_off()
-        right.set_axis_off()
-        if post.image is not None and post.image.suffix != ".npy":
-            draw_photo(left, post.image)
-        lines = [("paragraph", line, "#555555") for line in textwrap.wrap(post.paragraph, 95, max_lines=3)]
-        for name, texts in captions.items():
-            colour = "black" if name in {"caption", "reference"} else family(name)[1]
-            lines.append((name, textwrap.shorten(texts[index], 95), colour))
-        for number, (name, text, colour) in enumerate(lines):
-            style = {"y": 1 - number * 0.18 / height, "color": colour, "fontsize": 8, "va": "top"}
-            right.text(x=0.21, s=name * (number == 0 or name != "paragraph"), ha="right", weight="bold", **style)
-            right.text(x=0.22, s=drawable(text), **style)
-    footnote(figure, note)
-    return figure
-
-
 def attention_maps(maps: Mapping[str, pd.DataFrame], note: str) -> Figure:
     """Draw each model's attention: a row for each token written, a column for each of the paragraph's first tokens."""
     use_style()

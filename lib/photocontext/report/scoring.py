@@ -76,7 +76,7 @@ def _write(table: Table, out: Path) -> None:
     import matplotlib.pyplot as plt
 
     from photocontext.report.charts import dot_chart
-    from photocontext.report.style import save
+    from photocontext.report.saving import save
 
     figure = dot_chart(table, "Your method beside ours", [table.rows.metric.iloc[0]], YOURS, columns=3)
     save(figure, out / table.name)

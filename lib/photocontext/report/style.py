@@ -1,8 +1,7 @@
-"""What the charts share: a colour for each kind of method, a legend, small print, and the same bytes each time."""
+"""What the charts share: a colour for each kind of method, a legend and small print."""
 
 import re
 import textwrap
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,6 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, findfont, get_font
 
 from photocontext.core.drawing import BLUE, GREEN, GREY, ORANGE, PURPLE, SKY, VERMILION
-from photocontext.core.files import atomic
 from photocontext.core.results import Table
 
 ONE_COLUMN, TWO_COLUMNS, SMALLEST = 3.3, 6.9, 7  # A journal's widths in inches, and its least size of type.
@@ -134,15 +132,3 @@ def for_print(figure: Figure) -> Figure:
     retitle(figure, "")
     footnote(figure, "")
     return figure
-
-
-def save(figure: Figure, stem: Path, source: str = "") -> list[Path]:
-    """Write a figure as PNG and PDF, with no date in either, so that the same figure gives the same bytes.
-
-    `source` goes into the metadata, where a test can see which numbers were drawn.
-    """
-    for suffix, metadata in (("png", {"Source": source}), ("pdf", {"CreationDate": None, "Subject": source})):
-        with atomic(stem.with_suffix(f".{suffix}")) as scratch:
-            figure.savefig(scratch, format=suffix, dpi=170, metadata=metadata)
-        figure.set_layout_engine("none")  # It is laid out now, and doing so again takes as long as drawing.
-    return [stem.with_suffix(".png"), stem.with_suffix(".pdf")]

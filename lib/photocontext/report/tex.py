@@ -10,7 +10,7 @@ import pandas as pd
 from photocontext.core.results import Table, published
 from photocontext.core.statistics import MINUS
 from photocontext.report.captions import caption_of
-from photocontext.report.style import metric_name, variant_name
+from photocontext.report.style import metric_name
 from photocontext.report.tables import Comparison, papers_rows, with_interval
 
 METRICS, LINES = 3, 40  # The most that fit across a page, and down it.
@@ -63,7 +63,7 @@ def _sheet(table: Table, rows: pd.DataFrame, label: str, says: str = "") -> str:
     stacked, groups = len(metrics) * IN_LINE + sum(has_paper.values()) * PAPER > 0.68, dict[str, list[list[str]]]()
     found = {(row.dataset, row.variant, row.metric): _cell(row, stacked) for row in rows.itertuples()}
     for dataset, variant in dict.fromkeys(key[:2] for key in found):
-        cells = [escaped(variant_name(table, variant))]
+        cells = [escaped(variant)]
         for metric in metrics:
             printed = theirs[dataset, metric].get(variant)
             cells += ["" if printed is None else f"{printed:,g}"] * has_paper[metric]

@@ -1,8 +1,7 @@
 """What every notebook starts from: a profile with its settings, its folders, its data and its encoders."""
 
 import time
-import tomllib
-from dataclasses import dataclass, field, fields, is_dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,13 +13,13 @@ from photocontext.core.errors import StudyError
 from photocontext.core.files import atomic
 from photocontext.core.folders import default_cache, recorded_results, workspace
 from photocontext.core.processes import show_progress
-from photocontext.core.profiles import SETTINGS_FILE, CaptioningSettings, CosmosSettings, PaperModels, find_profile
+from photocontext.core.profiles import find_profile
 from photocontext.core.results import Table, load_table
 from photocontext.core.statistics import tidy
-from photocontext.datasets.rows import read_text
 from photocontext.datasets.selection import Datasets
 from photocontext.report.tables import Comparison, side_by_side
 from photocontext.run.folder import claim, refuse_own_files
+from photocontext.run.settings import Settings, read_settings
 
 if TYPE_CHECKING:  # These import torch, which the notebooks that only read results do without.
     from photocontext.encoders.features import Features
@@ -185,50 +184,3 @@ class Study:
         """Return paper, recorded and this run side by side: the variants, or with `paired` their differences."""
         tables = {"recorded": self.recorded(name), "this run": load_table(self.out / "results", name)}
         return side_by_side(name, metric, tables, dataset, paired)
-
-
-@dataclass(frozen=True)
-class Settings:
-    """The file's three tables. The defaults are the papers'."""
-
-    weights: PaperModels = field(default_factory=PaperModels)
-    cosmos: CosmosSettings = field(default_factory=CosmosSettings)
-    captioning: CaptioningSettings = field(default_factory=CaptioningSettings)
-
-
-def read_settings(folder: Path) -> Settings:
-    """Return the defaults, changed by the folder's file if it has one."""
-    path = folder / SETTINGS_FILE
-    try:
-        return _changed(Settings(), tomllib.loads(read_text(path)) if path.exists() else {}, f"{path}: ")
-    except tomllib.TOMLDecodeError as error:
-        raise StudyError(f"{path} is not valid TOML: {error}. Put paths in 'single quotes'.") from None
-
-
-def _changed(defaults: Any, changes: Any, where: str) -> Any:
-    names, values = [each.name for each in fields(defaults)], {}
-    for name, value in changes.items():
-        if name not in names:
-            raise StudyError(f"{where}{name} is not a setting. Choose from {', '.join(names)}.")
-        default = getattr(defaults, name)
-        if wanted := _misfit(name, value, default):
-            raise StudyError(f"{where}{name} is {value!r}, but must be {wanted}.")
-        if is_dataclass(default):
-            value = _changed(default, value, f"{where}{name}.")
-        values[name] = tuple(value) if isinstance(value, list) else value
-    return replace(defaults, **values)
-
-
-def _misfit(name: str, value: Any, default: Any) -> str:
-    """Return what a value should have been, or nothing if it will do."""
-    if is_dataclass(default):
-        return "" if isinstance(value, dict) else "a table"
-    if isinstance(default, str):
-        return "" if isinstance(value, str) else "text in quotes"
-    if isinstance(default, tuple):
-        whole = isinstance(value, list) and value and all(type(each) is int and each >= 0 for each in value)
-        return "" if whole else "a list of whole numbers, such as [0, 1]"
-    if isinstance(default, float):
-        return "" if type(value) in (int, float) and value > 0 else "a number above 0"
-    least = 0 if name in {"augmented_views", "min_count"} else 1
-    return "" if type(value) is int and value >= least else f"a whole number, {least} or more"

@@ -12,7 +12,8 @@ from PIL import Image
 from photocontext.core.errors import StudyError
 from photocontext.core.photos import reduced_and_size
 from photocontext.datasets.triples import read_triples
-from photocontext.tools.answers import Answer, caveat, find_method, write_check_page
+from photocontext.tools.answers import Answer, write_check_page
+from photocontext.tools.methods import caveat, find_method
 from photocontext.tools.requests import Request, make_request, read_requests
 
 CAPTIONS = ("The first caption", "The second caption")
@@ -29,8 +30,6 @@ def check(photo: Photo, caption1: str, caption2: str, *more: str, method: str = 
     `method` is "cosmos" for the paper's rule, or "best" for our checker, which "auto" chooses. Without `boxes` the
     checker is quicker: it looks at the photo only where that could change its answer.
     """
-    if len(more) == 1 and isinstance(more[0], str) and more[0].isalpha() and more[0].isascii():
-        method, more = more[0], ()  # One bare word in the fourth place is the method.
     return _ask(photo, _named([caption1, caption2, *more]), partial(_pointed, find_method(method), boxes))
 
 

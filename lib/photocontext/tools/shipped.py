@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from itertools import batched, combinations, repeat
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -33,7 +32,8 @@ from photocontext.encoders.features import Features
 from photocontext.encoders.standard import Encoders
 from photocontext.grounder.better import BetterGrounder, BetterInputs
 from photocontext.grounder.model import Grounder
-from photocontext.tools.answers import find_method, of_several
+from photocontext.tools.answers import of_several
+from photocontext.tools.methods import find_method
 from photocontext.tools.reasons import best_reasons, cascade_reasons, rule_reasons
 from photocontext.tools.requests import Request, checked_again
 
@@ -41,7 +41,6 @@ MODELS = BUNDLED / "data" / "models"
 ROWS_AT_ONCE = 64
 LONGEST = 100  # words of a caption
 ENCODERS = Encoders()  # Each loads its weights on first use, and keeps them for the next call.
-GROUND_DETECTOR = ENCODERS.shaped_detector
 
 type Answer = dict[str, Any]
 
@@ -92,9 +91,7 @@ def ground(requests: Sequence[Request]) -> Iterator[Answer]:
     """Find the box that each phrase means, with our better grounder."""
 
     def answer(features: Features, rows: pd.DataFrame) -> Iterator[Answer]:
-        corpus = BetterInputs(features, replace(ENCODERS, shaped_detector=GROUND_DETECTOR)).encode(
-            Split("your phrases", rows.assign(text=rows.texts.str[0]))
-        )
+        corpus = BetterInputs(features, ENCODERS).encode(Split("your phrases", rows.assign(text=rows.texts.str[0])))
         for size, score, box in zip(rows["size"], *locate(BetterGrounder(_head("grounder")), corpus), strict=True):
             yield {"box": to_pixels(box, *size), "score": _rounded(score)}
 
