@@ -10,7 +10,7 @@ from matplotlib.text import Text
 
 from photocontext.core.folders import BUNDLED, PACKAGE, recorded_results
 from photocontext.core.results import load_tables
-from photocontext.report.article import typeset
+from photocontext.report.article import _tables, typeset
 from photocontext.report.charts import CHARTS, chart
 from photocontext.report.prose import WARNING, Numbers
 from photocontext.report.style import for_print
@@ -25,20 +25,27 @@ def test_no_result_is_typed_into_the_prose():
         assert set(re.findall(r"\d+%|\d\.\d+(?![\d.]*(?:fr|pt))", prose)) <= {"95%", "0.5"}
 
 
+def turned(name, variant, **numbers):
+    rows = RECORDED[name].rows.copy()
+    rows.loc[rows.variant == variant, list(numbers)] = list(numbers.values())
+    return replace(RECORDED[name], rows=rows)
+
+
 def test_a_sentence_is_marked_once_its_numbers_turn():
-    numbers, table = Numbers(RECORDED), RECORDED["cosmos_same_object"]
-    assert WARNING not in numbers.render("findings.md")
-    rows = table.rows.copy()
-    rows.loc[rows.variant == "better grounder minus better grounder, photo swapped", "low"] = -0.01
-    numbers = Numbers(RECORDED | {table.name: replace(table, rows=rows)})
-    assert f"({WARNING}) **With better boxes" in numbers.render("findings.md")
-    assert [each[:19] for each in numbers.contradicted] == ["**With better boxes"]
+    assert WARNING not in Numbers(RECORDED).render("findings.md")
+    numbers = Numbers(RECORDED | {"captioning_table1": turned("captioning_table1", "first sentence", low=0.01)})
+    assert f"({WARNING}) **Trivial captions" in numbers.render("findings.md")
+    assert [each[:18] for each in numbers.contradicted] == ["**Trivial captions"]
 
 
-def test_a_demo_runs_article_says_what_it_read_and_what_it_contradicts(tmp_path):
-    _, html, contradicted = typeset(DEMO, ["Demo data #with [markup]."], tmp_path)
+def test_a_runs_table_is_used_only_if_it_is_on_the_same_datasets(tmp_path):
+    turned("captioning_table1", "first sentence", value=0.011, low=0.01).save(tmp_path / "results")
+    DEMO["cosmos_audit"].save(tmp_path / "results")
+    tables, notes = _tables(tmp_path)
+    _, html, contradicted = typeset(tables, [*notes, "Some #markup [here]."], tmp_path)
     text = BeautifulSoup(html, "html.parser").text
-    assert "Demo data #with [markup]." in text and "read demo" in text
+    assert "Some #markup [here]." in text and "cosmos_audit" in notes[-1] and "captioning_table1" not in notes[-1]
+    assert "a CIDEr of 0.011" in text and "482 of the 483" in text
     assert text.count(WARNING) == len(contradicted) > 0
 
 

@@ -8,6 +8,7 @@ import pytest
 
 from photocontext.checker import audit, vetoes
 from photocontext.checker import pairs as protocol
+from photocontext.core.boxes import WHOLE_IMAGE, iou
 from photocontext.core.errors import StudyError
 from photocontext.datasets import verite
 from photocontext.datasets.rows import Split
@@ -59,7 +60,7 @@ def test_the_audit_finds_what_was_planted_and_nothing_else(pairs):
     assert dict(zip(steps.x, steps.value, strict=True)) == {0.45: 1, 0.5: 0}
     curve = rows.query("metric == 'accuracy_by_similarity_threshold'").set_index("x").value
     assert curve[[0.45, 0.5, 0.55]].tolist() == [0.5, 1, 0.5]
-    assert rows.query("variant == 'distinct photos'").value.item() == PHOTOS
+    assert rows.query("metric == 'shares_its_photo'").value.item() == 1
 
 
 def test_a_swap_gives_no_row_its_own_photo(pairs):
@@ -83,10 +84,30 @@ def test_a_veto_by_shape_is_found_only_where_planted_and_the_box_test_is_credite
     number = np.arange(80)
     photos = [make_photo(f"{n}.jpg", (30, 20) if n < 20 else (15, 40)) for n in number]
     rows = pd.DataFrame({"photo": photos, "out_of_context": number >= 40, "reference_iou": 1.0 * (number >= 30)})
-    found = vetoes.vetoes(Split("planted", rows), np.zeros(80)).set_index("variant").value
+    table = vetoes.vetoes(Split("planted", rows), np.zeros(80)).table()
+    found = table.set_index("variant").value
     assert found[[vetoes.NONE, vetoes.SHAPE, vetoes.BOXES]].tolist() == [0.5, 0.75, 0.875]
-    assert found["veto: the photo's size"] <= found["veto: at random, as often"] == 0.5
-    assert found[f"{vetoes.BOTH} minus {vetoes.SHAPE}"] == 0.125
+    assert (found[vetoes.RANDOM], found[vetoes.FITTED_BOXES]) == (0.5, 0.875)
+    assert found[f"{vetoes.FITTED_BOXES} minus {vetoes.SHAPE}"] == 0.125
+    assert found[[f"the shape does not veto, boxes {how}" for how in ("apart", "overlap")]].tolist() == [0, 0.8]
+
+
+@pytest.mark.parametrize("with_whole", [False, True])
+def test_the_pair_of_boxes_behind_an_overlap_is_found_where_planted(make_photo, with_whole):
+    corners = np.random.default_rng(0).random((200, 3, 2)) * 0.4
+    boxes = np.concatenate([corners, corners + np.random.default_rng(1).uniform(0.4, 0.6, corners.shape)], axis=2)
+    overlap = iou(boxes[:, 0], WHOLE_IMAGE if with_whole else boxes[:, 1])
+    rows = {"photo": make_photo("a.jpg"), "out_of_context": True, "boxes": list(boxes), "reference_iou": overlap}
+    found = vetoes.boxes_behind(Split("planted", pd.DataFrame(rows))).table().set_index(["variant", "metric"]).value
+    assert found["its own IoU", "nearest_has_whole_image"] == with_whole
+    assert found["its own IoU", "exact_with_whole_image" if with_whole else "exact_with_two_boxes"] == 1
+    assert found["another row's IoU", "exact_with_whole_image"] < 0.15
+
+
+def test_counting_words_finds_a_planted_word_in_the_caption_that_has_it(pairs):
+    known, asked = pairs.rows[:200], pairs.rows[200:]
+    assert ((audit.by_word_counts(known, asked) > 0.5) == asked.out_of_context).all()
+    assert ((audit.by_word_counts(known, asked, ["caption2"]) > 0.5) == asked.out_of_context).mean() == 0.5
 
 
 def test_verite_is_read_by_story_and_probed_for_a_planted_leak(tmp_path):
@@ -98,7 +119,7 @@ def test_verite_is_read_by_story_and_probed_for_a_planted_leak(tmp_path):
     rows[:-1].to_csv(tmp_path / verite.FILES[0])
     for name, vectors in zip(verite.FILES[1:], (photos, texts), strict=True):
         np.save(tmp_path / name, vectors.reshape(-1, 8)[:-1])
-    found = audit.probe_verite(verite.read_claims(tmp_path)).set_index(["dataset", "variant"])
+    found = audit.probe_verite(verite.read_claims(tmp_path)).table().set_index(["dataset", "variant"])
     captions, swaps = (found.loc[f"VERITE, true or {false}"] for false in verite.LABELS[1:])
     assert captions.value["learnt: the caption alone"] > 0.95
     assert captions.value["learnt: the photo alone"] == swaps.value["learnt: the caption alone"] == 0.5

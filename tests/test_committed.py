@@ -4,22 +4,23 @@ import json
 import re
 
 import nbformat
+import numpy as np
 import pytest
 import yaml
 from PIL import Image
 
 from photocontext.core.folders import BUNDLED, recorded_results
 from photocontext.core.profiles import PROFILES
-from photocontext.core.results import load_tables, published
+from photocontext.core.results import load_scores, load_tables, published
+from photocontext.core.statistics import KEYS
 from photocontext.encoders.standard import Encoders
 from photocontext.report.charts import CHARTS
-from photocontext.report.claims import claims_table, headline_table
-from photocontext.report.summary import findings
-from photocontext.report.verdicts import orderings, repaired_orderings
+from photocontext.report.claims import claims_table, own_claims_table
+from photocontext.report.summary import findings, headline_table
 from photocontext.run import provenance
 from photocontext.run.plan import NOTEBOOKS
 from photocontext.run.study import Study
-from photocontext.tools.shipped import load_head
+from photocontext.tools.stored_heads import load_head
 
 ENVIRONMENTS = ("environment.yml", "environment-linux-64.lock.yml")
 RECORDED = load_tables(recorded_results("laptop"))
@@ -58,13 +59,13 @@ def test_every_number_of_the_paper_has_one_of_ours_beside_it():
 
 def test_the_shipped_checker_is_laptops_and_auto_did_better_on_dev():
     made_with = json.loads((BUNDLED / "data/models/checker.json").read_text())["made_with"]
-    assert not provenance.changed(made_with, provenance.recipe(PROFILES["laptop"], Encoders(), "cosmos_best"))
+    assert not provenance.changed(made_with, provenance.recipe(PROFILES["laptop"], Encoders(), "cosmos_checker"))
     dev = (
-        RECORDED["cosmos_best"]
+        RECORDED["cosmos_checker"]
         .means.query("dataset == 'COSMOS dev part' and metric == 'accuracy'")
         .set_index("variant")
     )
-    assert dev.value["best"] > dev.value["faithful rule"]
+    assert dev.value["our checker"] > dev.value["faithful rule"]
 
 
 def test_each_committed_chart_was_drawn_from_the_recorded_numbers():
@@ -81,8 +82,9 @@ def test_the_readmes_findings_are_the_recorded_ones():
 
 def test_the_docs_verdicts_on_the_claims_are_the_recorded_ones():
     page = (BUNDLED / "docs" / "results.md").read_text(encoding="utf-8")
-    for (_, claim), cells in claims_table(RECORDED).frame.iterrows():
-        assert f"| {claim} | {' | '.join(cells)} |" in page
+    for table in (claims_table, own_claims_table):
+        for (_, claim), cells in table(RECORDED).frame.iterrows():
+            assert f"| {claim} | {' | '.join(cells)} |" in page
 
 
 def test_the_lock_file_meets_the_environment():
@@ -112,20 +114,17 @@ def test_a_committed_notebook_holds_a_whole_demo_run_and_nothing_else(notebook):
     assert notebook.path.stat().st_size < 600_000
 
 
-@pytest.mark.parametrize(
-    ("numbers", "metric", "dataset"),
-    [((2, 8, 9), "accuracy", "Entities test"), ((3, 4, 5, 7), "context_accuracy", "COSMOS test")],
-)
-def test_the_docs_verdicts_are_the_recorded_ones(numbers, metric, dataset):
-    page = (BUNDLED / "docs" / "results.md").read_text(encoding="utf-8")
-    verdicts = orderings([RECORDED[f"cosmos_table{number}"] for number in numbers], metric, dataset).frame
-    assert len(verdicts) > 5
-    for (_, claim), cells in verdicts.iterrows():
-        assert f"| {claim} | {' | '.join(cells)} |" in page
-
-
-def test_the_docs_verdicts_on_the_repaired_matcher_are_the_recorded_ones():
-    page = (BUNDLED / "docs" / "results.md").read_text(encoding="utf-8")
-    verdicts = repaired_orderings(RECORDED["cosmos_repaired"]).frame
-    assert len(verdicts) > 10
-    assert all(f"| {claim} | {' | '.join(cells)} |" in page for (_, claim), cells in verdicts.iterrows())
+@pytest.mark.parametrize("profile", ["laptop", "demo"])
+def test_each_table_with_recorded_rows_follows_from_them(profile):
+    folder, checked = recorded_results(profile), 0
+    for table in load_tables(folder).values():
+        for scores in load_scores(folder, table):
+            again = scores.table()
+            both = again.merge(table.rows, on=[*KEYS, "seed"], validate="one_to_one")
+            assert len(both) == len(again), table.name
+            for column in ("value", "low", "high"):
+                np.testing.assert_allclose(both[f"{column}_x"], both[f"{column}_y"], rtol=1e-5, atol=1e-9)
+            assert list(scores.outcomes.select_dtypes(exclude="number")) == ["dataset", "variant"]
+            checked += 1
+    assert checked > 10
+    assert sum(path.stat().st_size for path in folder.glob("*.parquet")) < 10e6

@@ -13,7 +13,7 @@ from photocontext import Study, StudyError
 from photocontext.core.folders import BUNDLED
 from photocontext.cosmos import margin_loss
 from photocontext.report import pictures
-from photocontext.run import CosmosLab, mark, source
+from photocontext.run import mark, source
 from photocontext.run.plan import NOTEBOOKS
 
 solved = runpy.run_path(BUNDLED / "scripts" / "solve_notebooks.py")["solved"]
@@ -21,11 +21,22 @@ solved = runpy.run_path(BUNDLED / "scripts" / "solve_notebooks.py")["solved"]
 
 @pytest.mark.parametrize(
     ("answer", "words"),
-    [(None, "No answer yet"), (4, "Right."), (3, "Not yet. Odd."), (2, "Not yet. Small."), ([], "TypeError")],
+    [
+        (None, "No answer yet"),
+        (4, "Right."),
+        (3, "Not yet. Odd."),
+        (2, "Not yet. Small."),
+        ([], "Your method may be right"),
+    ],
 )
 def test_a_mark_says_right_or_what_is_off(answer, words, capsys):
     mark(answer, {"Odd.": lambda a: a % 2 == 0, "Small.": lambda a: a > 2})
     assert words in capsys.readouterr().out
+
+
+def test_a_right_number_in_percent_is_not_blamed_on_the_method(capsys):
+    mark(65.2, {"Leave out the controls.": lambda a: abs(a - 0.652) < 0.005})
+    assert "in percent" in capsys.readouterr().out
 
 
 def test_the_source_on_the_page_is_the_code_that_runs():
@@ -66,14 +77,6 @@ def test_a_chart_shows_the_recorded_run_this_one_and_yours(tmp_path, monkeypatch
     assert [line.get_xdata()[0] for line in shown[-1].axes[0].lines] == [0.6, 0.9]
     assert len(study.findings("cosmos_matching").rows.query("variant == 'yours'")) == 0
     plt.close("all")
-
-
-def test_the_shipped_matcher_stands_in_for_03s_with_a_label_and_is_not_saved(tmp_path):
-    lab = CosmosLab(study := Study(out=tmp_path))
-    lab.find_matchers("shipped")
-    assert list(lab.load_matchers()) == [0]
-    assert "shipped matcher" in study.write("cosmos_detection", pd.DataFrame({"value": [1]})).about["label"]
-    assert not (tmp_path / "models").exists()
 
 
 def test_a_posts_words_stay_text():

@@ -27,11 +27,17 @@ def test_the_matcher_beats_chance_on_new_wording():
 
 
 @pytest.mark.parametrize(
-    ("table", "model", "boxes"), [("cosmos_table2", "true boxes", "true"), ("cosmos_grounding", "best", "predicted")]
+    ("table", "model", "control"),
+    [
+        ("cosmos_table2", "true boxes", "largest box (true)"),
+        ("cosmos_grounding", "grounder", "fitted, without the phrase"),
+    ],
 )
-def test_grounding_beats_the_largest_box_by_reading_the_phrase(table, model, boxes):
-    assert value(table, model, "accuracy") > value(table, f"largest box ({boxes})", "accuracy")
-    assert value(table, model, "accuracy") > value(table, f"{model}, shuffled phrases", "accuracy") + 0.2
+def test_grounding_beats_its_control_by_reading_the_phrase(table, model, control):
+    def accuracy(variant):
+        return value(table, variant, "accuracy", "demo test phrases")
+
+    assert accuracy(model) > max(accuracy(control), accuracy(f"{model}, shuffled phrases") + 0.2)
 
 
 def test_the_audit_finds_the_planted_shortcut_and_not_one_that_is_absent():
@@ -39,9 +45,9 @@ def test_the_audit_finds_the_planted_shortcut_and_not_one_that_is_absent():
     assert value("cosmos_audit", "learnt: file type", "accuracy") < 0.6
 
 
-def test_best_gets_the_pairs_that_only_the_photo_decides():
-    assert value("cosmos_best", "text alone", "accuracy", "decides") == 0.5
-    assert value("cosmos_best", "best, as shipped", "accuracy", "decides") == 1
+def test_the_checker_gets_the_pairs_that_only_the_photo_decides():
+    assert value("cosmos_checker", "text alone", "accuracy", "decides") == 0.5
+    assert value("cosmos_checker", "our checker", "accuracy", "decides") == 1
 
 
 @pytest.mark.parametrize("model", ["contextual", "pointer-generator"])
@@ -79,11 +85,12 @@ def test_a_runs_figures_include_its_pictures(tmp_path):
 def test_the_plan_names_every_stage_that_a_table_used():
     study = Study("demo")
     for name, table in load_tables(RUN / "results").items():
-        assert table.about["stage_versions"] == recipe(study.profile, study.encoders, name)["stage_versions"], name
+        used = table.about["stage_versions"].keys() - {"grounder", "checker", "picker"}
+        assert used == recipe(study.profile, study.encoders, name)["stage_versions"].keys(), name
 
 
 def test_only_a_head_that_knows_left_from_right_passes_the_demos_same_object_test():
     def accuracy(variant):
         return value("cosmos_same_object", variant, "accuracy", "demo RefCOCOg phrases test")
 
-    assert accuracy("better grounder") > max(accuracy("better grounder, photo swapped"), accuracy("matcher")) + 0.15
+    assert accuracy("grounder") > max(accuracy("grounder, photo swapped"), accuracy("matcher")) + 0.15

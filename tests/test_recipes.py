@@ -7,12 +7,15 @@ import pandas as pd
 import pytest
 
 from photocontext import Study, StudyError
+from photocontext.core import load_tables, recorded_results
 from photocontext.core.profiles import PROFILES, Schedule
 from photocontext.cosmos import Matcher
 from photocontext.datasets.demo.world import write_world
 from photocontext.encoders import Encoders
 from photocontext.run import CosmosLab, heads_of, recipe
-from photocontext.run.provenance import changed
+from photocontext.run.provenance import VERSIONS, changed
+from photocontext.tools import MODELS
+from photocontext.tools.stored_heads import load_head, save_head
 
 CELL = '''
 from photocontext.cosmos import Matcher as Base
@@ -60,3 +63,39 @@ def test_what_a_stored_recipe_lacks_makes_it_stale(part, name):
     stored = copy.deepcopy(current := recipe(PROFILES["laptop"], Encoders(), "cosmos_audit"))
     del stored[part][name]
     assert changed(stored, current) == [name]
+
+
+def test_later_notebooks_take_the_matchers_of_whatever_seeds_03_was_given(lab, planted):
+    lab.settings = replace(lab.settings, seeds=(5, 6))
+    lab.save_matchers({True: heads_of(lab.train(Matcher, planted(8, 0)[0], planted(4, 1)[0]))})
+    later = CosmosLab(Study("demo", out=lab.study.out, cache=lab.study.cache))
+    assert list(later.load_matchers()) == [5, 6]
+    about = later.study.write("cosmos_detection", pd.DataFrame({"value": [1]})).about
+    assert "The matcher was trained with its own seeds, schedule." in about["label"]
+    assert list(about["models"]) == ["matcher.safetensors", "matcher_seed6.safetensors"]
+
+
+def stale(models):
+    tables = load_tables(recorded_results("laptop")).items()
+    return {
+        name for name, table in tables if changed(table.about, recipe(PROFILES["laptop"], Encoders(), name), models)
+    }
+
+
+def test_other_weights_in_a_shipped_model_make_stale_just_the_tables_that_read_it(tmp_path):
+    head, header = load_head(MODELS / "grounder.safetensors")
+    save_head(
+        head.with_weights(dict.fromkeys(head.weights, 0)),
+        tmp_path / "grounder.safetensors",
+        made_with=header["made_with"],
+    )
+    assert stale(MODELS) == set()
+    assert stale(tmp_path) == {"cosmos_grounding", "cosmos_same_object", "cosmos_checker", "cosmos_behaviour"}
+
+
+@pytest.mark.parametrize(
+    ("model", "tables"), [("checker", {"cosmos_checker", "cosmos_behaviour"}), ("picker", {"captioning_real"})]
+)
+def test_a_new_version_of_our_own_model_makes_its_tables_stale(model, tables, monkeypatch):
+    monkeypatch.setitem(VERSIONS, model, 99)
+    assert stale(MODELS) == tables

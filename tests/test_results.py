@@ -1,12 +1,16 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import binomtest
+from scipy.stats import binomtest, ttest_1samp
 from sklearn import metrics
 
+from photocontext import Study
 from photocontext.core.errors import StudyError
-from photocontext.core.results import Table, load_table
-from photocontext.core.statistics import COLUMNS, differences, summarise, tidy
+from photocontext.core.results import MissingResultError, Table, load_scores, load_table
+from photocontext.core.scores import Scores
+from photocontext.core.statistics import COLUMNS, differences, seeds_in_words, summarise, with_interval
+from photocontext.report import chart, wide
+from photocontext.report.prose import Numbers
 from photocontext.report.tables import side_by_side
 from photocontext.report.tex import latex
 from photocontext.report.verdicts import verdict
@@ -46,14 +50,92 @@ def test_pairing_finds_a_small_planted_gain_that_separate_intervals_hide():
     apart, paired = summarise(both, ["accuracy"]), differences(both, [("a", "b")], ["accuracy"])
     assert apart.low.max() < apart.high.min()
     assert (paired.variant[0], paired.value[0]) == ("a minus b", pytest.approx(0.025))
-    assert verdict(paired) == "seen with stand-ins"
-    assert verdict(differences(both, [("b", "a")], ["accuracy"])).endswith("reversed")
+    assert verdict(paired.iloc[0]).words() == "seen with stand-ins"
+    assert verdict(differences(both, [("b", "a")], ["accuracy"]).iloc[0]).why == "reversed"
 
 
-def test_one_dissenting_seed_withholds_the_verdict():
-    rows = tidy([{"value": 0.1, "low": 0.05, "high": 0.15}, {"seed": 0, "value": 0.3}, {"seed": 1, "value": -0.1}])
-    assert verdict(rows).endswith("seeds disagree")
-    assert verdict(rows.assign(low=-0.01)).endswith("within noise")
+def seeded(values, variant="a"):
+    return pd.concat(constant(value, variant, seed=seed) for seed, value in enumerate(values))
+
+
+def test_with_no_luck_in_the_photos_the_interval_is_students_and_a_share_stays_below_one():
+    row = summarise(seeded([0.5, 0.52, 0.57]), ["accuracy"]).iloc[0]
+    assert (row.low, row.high, row.seeds) == pytest.approx(
+        (*ttest_1samp([0.5, 0.52, 0.57], 0).confidence_interval(), 3)
+    )
+    assert summarise(seeded([0.8, 0.9, 1]), ["accuracy"]).high[0] == 1
+
+
+@pytest.mark.parametrize(("luck", "fewest", "most"), [(0.3, 0.03, 0.075), (0.03, 0.01, 0.075)])
+def test_with_seeds_that_differ_and_no_true_effect_about_one_interval_in_twenty_excludes_zero(luck, fewest, most):
+    rng, (trials, seeds, photos) = np.random.default_rng(0), (400, 3, 50)
+    gain = rng.normal(0, luck, (trials, seeds, 1)) + rng.normal(0, 0.1, (trials, 1, photos))
+    index = pd.MultiIndex.from_product(map(range, gain.shape), names=["dataset", "seed", "photo"])
+    rows = summarise(pd.DataFrame({"variant": "a", "gain": gain.ravel()}, index).reset_index(), ["gain"])
+    means = rows[rows.seed.isna()]
+    assert fewest < ((means.low > 0) | (means.high < 0)).mean() < most
+    by_photos_alone = abs(gain.mean(axis=(1, 2))) > 1.96 * gain.mean(axis=1).std(axis=1) / np.sqrt(photos)
+    assert by_photos_alone.mean() > 0.15
+
+
+def test_a_number_from_one_seed_says_so_wherever_it_is_written():
+    rows = summarise(pd.concat([seeded([0.5]), seeded([0.2, 0.3], "b"), constant(0.1, "c")]), ["accuracy"])
+    stored = Table("mine", rows, {"label": ""})
+    assert ["one seed" in with_interval(row) for row in stored.means.itertuples()] == [True, False, False]
+    assert Numbers({"mine": stored})("mine", "d", "a").pct == "50% (one seed)"
+    names = ["a (one seed)", "b", "c"]
+    assert list(wide(stored, ["accuracy"]).frame.index.get_level_values("variant")) == names
+    assert [label.get_text() for label in chart(stored).axes[0].get_yticklabels()] == names
+    assert seeds_in_words(summarise(seeded([0.1] * 5), ["accuracy"])) == "Trained models are means over 5 seeds."
+
+
+@pytest.mark.parametrize("label", [True, False])
+def test_a_set_with_one_class_gives_no_accuracy(label):
+    rows = pd.concat(outcomes([1, 0], name, label=label, caught=[1, 0]) for name in "ab")
+    for ask in (Scores(rows, ["accuracy"]), Scores(rows, ["caught"], [("a", "b")], ["accuracy"])):
+        with pytest.raises(StudyError, match="d has one class"):
+            ask.opaque().table()
+    assert summarise(rows, ["caught"]).value.tolist() == [0.5, 0.5]
+
+
+def test_a_look_up_of_a_name_that_a_table_lacks_is_an_error():
+    stored, text = table(300), "text alone, stored score"
+    number = Numbers({stored.name: stored})
+    assert number(stored.name, "d", text).value == 0.75
+    for look_up in (
+        lambda: number(stored.name, "dd", text),
+        lambda: number(stored.name, "d", "text alone"),
+        lambda: number(stored.name, "d", text, "recall"),
+        lambda: number("other", "d", text),
+        lambda: wide(stored, ["accuracy"], ["dd"]),
+        lambda: wide(stored, ["recall"]),
+        lambda: side_by_side(stored.name, "accuracy", {"recorded": stored}, "dd"),
+        lambda: side_by_side(stored.name, "recall", {"recorded": stored}),
+        lambda: chart(stored, metrics=["mcc"]),
+    ):
+        with pytest.raises(MissingResultError):
+            look_up()
+
+
+def test_a_table_follows_from_its_stored_rows_which_quote_nothing(tmp_path):
+    right = np.random.default_rng(0).random((2, 60)) < 0.7
+    said = {"photo": [f"secret{n // 3}.jpg" for n in range(60)], "caption": "secret words", "box": [[1, 2, 3, 4]] * 60}
+    rows = pd.concat(
+        [*(outcomes(right[seed], seed=seed, **said) for seed in (0, 1)), outcomes([1, 0] * 30, "b", **said)]
+    )
+    scores = Scores(rows, ["accuracy"], [("a", "b")])
+    written = Study(out=tmp_path).write("mine", scores, pd.DataFrame({"variant": ["photos"], "value": 20}))
+    pd.testing.assert_frame_equal(written.rows[:-1], scores.table())
+    (stored,) = load_scores(tmp_path / "results", load_table(tmp_path / "results", "mine"))
+    pd.testing.assert_frame_equal(stored.table(), scores.table())
+    assert set(stored.outcomes) == {"id", "dataset", "variant", "x", "seed", "photo", "accuracy", "part"}
+    assert stored.outcomes.photo.tolist() == np.tile(np.arange(60) // 3, 3).tolist()
+
+
+def test_variants_called_none_or_na_come_back(tmp_path):
+    names = ["None", "flip", "NA", "1"]
+    Table("mine", summarise(pd.concat(constant(1, name) for name in names), ["accuracy"]), {}).save(tmp_path)
+    assert load_table(tmp_path, "mine").rows.variant.tolist() == names
 
 
 def test_variants_on_different_photos_cannot_be_paired():

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from photocontext.checker.same_object import SameObject, balanced, beyond_words, box_test, outcomes, true_overlaps
+from photocontext.checker.same_object import SameObject, balanced, box_test, outcomes, true_overlaps
 from photocontext.core.boxes import WHOLE_IMAGE, grid_cells
 from photocontext.datasets.rows import Split
 
@@ -57,15 +57,6 @@ def test_each_bin_keeps_all_of_its_rarer_answer_and_as_many_of_the_other(rows):
     for number, answer in set(rows):
         fewer = min(rows.count((number, each)) for each in (False, True))
         assert ((kept.bin == number) & (kept.same == answer)).sum() == fewer
-
-
-def test_beyond_its_words_a_good_text_classifier_is_at_chance():
-    same = np.arange(2000) % 2 == 0
-    scores = np.random.default_rng(0).normal(same - 0.5)
-    kept = beyond_words(Split("planted", pd.DataFrame({"same": same})), scores)
-    right = (scores > 0) == same
-    assert right.mean() > 0.65
-    assert (right[kept].mean(), len(kept) > 1000) == (0.5, True)
 
 
 def world(make_photo, name, words_tell):

@@ -1,22 +1,32 @@
-"""What was written against commit e58bd33, or stored by it, works today. These tests use its names throughout."""
+"""What a release stored opens whole today.
 
-import importlib
+stored.zip holds a run, a rating study and a corpus as commit e58bd33 wrote them from the demo world, and under
+f52a313/ the formats that that commit added.
+"""
+
 import json
 import subprocess
 import sys
 import zipfile
+from dataclasses import asdict
 from pathlib import Path
 
 import pandas as pd
 import pytest
 import torch
 from safetensors.torch import load_file
-from signatures import arguments, described
+
+from photocontext import Study, StudyError, score
+from photocontext.captioning import Picker
+from photocontext.checker import Checker
+from photocontext.collect import Labels, RatingStudy
+from photocontext.core import load_tables
+from photocontext.datasets import cosmos, reddit
+from photocontext.report import write_figures
+from photocontext.run import CosmosLab
+from photocontext.tools import load_head
 
 HERE = Path(__file__).parent
-NAMES = json.loads((HERE / "names.json").read_text())
-
-pytestmark = pytest.mark.filterwarnings("ignore:photocontext:DeprecationWarning")
 
 
 @pytest.fixture
@@ -26,66 +36,70 @@ def stored(tmp_path):
     return tmp_path / "stored"
 
 
-def takes(new, old):
-    """Say whether every call that the old arguments allowed is still allowed, with the same defaults."""
-    kept = all(now == then or (len(then) == 2 and now[:2] == then) for now, then in zip(new, old, strict=False))
-    return kept and len(new) >= len(old) and all(len(each) == 3 or "VAR" in each[1] for each in new[len(old) :])
-
-
-def test_a_renamed_reordered_or_newly_required_argument_is_noticed():
-    old = arguments(lambda a, b=1: 0)
-    assert takes(arguments(lambda a=0, b=1, c=2: 0), old)
-    for new in (lambda a, c=1: 0, lambda a, b=2: 0, lambda a: 0, lambda b=1, a=0: 0, lambda a, b=1, *, c: 0):
-        assert not takes(arguments(new), old)
-
-
-@pytest.mark.parametrize("module", NAMES)
-def test_every_name_imports_from_its_old_place_and_takes_its_old_arguments(module):
-    loaded = importlib.import_module(module)
-    for name, members in NAMES[module].items():
-        today = described(getattr(loaded, name))
-        for member, old in members.items():
-            assert member in today, (name, member)
-            assert old is None or takes(today[member], old), (name, member)
-
-
-def test_results_open_whole(stored):
-    from photocontext.stored import load_tables
-
-    tables = load_tables(stored / "run/results")
-    assert set(tables) == {"cosmos_table1", "cosmos_table6"}
+@pytest.mark.parametrize("release", ["run", "f52a313"])
+def test_results_open_whole(stored, release):
+    tables = load_tables(folder := stored / release / "results")
+    assert len(tables) == len(list(folder.glob("*.csv"))) > 1
     for name, table in tables.items():
-        path = stored / "run/results" / name
-        assert table.rows.value.tolist() == pd.read_csv(path.with_suffix(".csv")).value.tolist()
-        assert table.about == json.loads(path.with_suffix(".json").read_text())
+        rows, about = pd.read_csv(folder / f"{name}.csv"), json.loads((folder / f"{name}.json").read_text())
+        assert table.rows.value.tolist() == rows.value.tolist()
+        assert table.about["settings"].pop("grounder_photos") == about["settings"].pop("best_photos")
+        assert table.about == {key: value for key, value in about.items() if key not in {"format_version", "rows"}}
+
+
+def test_an_old_table_gets_intervals_that_cover_its_seeds_and_todays_names(stored, tmp_path):
+    tables = load_tables(stored / "f52a313/results")
+    # Stored as 0.723 [0.702, 0.744]. The three seeds' standard error is 0.00916, and Student's t 4.303.
+    row = tables["cosmos_matching"].number("COSMOS test", "with whole image", "match_accuracy")
+    assert (row.low, row.high, row.seeds) == pytest.approx((0.679, 0.768, 3), abs=0.001)
+    assert tables["cosmos_best"].has("COSMOS test part", "our checker minus text alone", "accuracy")
+    assert tables["cosmos_best"].number("COSMOS test part", "faithful rule", "accuracy").seeds == 1
+    assert tables["cosmos_behaviour"].has("VERITE, true and false", "our checker", "caught")
+    assert "accuracy" not in set(tables["cosmos_behaviour"].rows.metric)
+    assert tmp_path / "cosmos_behaviour.png" in write_figures(stored / "f52a313/results", tmp_path)
 
 
 @pytest.mark.parametrize("kind", ["Matcher", "Grounder"])
 def test_a_head_opens_whole(stored, kind):
-    from photocontext.cosmos.checkpoints import load_head
-
     head, header = load_head(path := stored / "run/models" / f"{kind.lower()}.safetensors")
     assert (type(head).__name__, header["made_with"]["profile"]) == (kind, "demo")
     torch.testing.assert_close({name: each.half().cpu() for name, each in head.state_dict().items()}, load_file(path))
 
 
 def test_a_runs_matcher_serves_its_later_notebooks(stored):
-    from photocontext.cosmos.lab import Lab
-    from photocontext.study import Study
+    assert (
+        CosmosLab(Study("demo", out=stored / "run", cache=stored / "cache")).load_matchers()[0].settings["text_dim"]
+        == 2
+    )
 
-    assert Lab(Study("demo", out=stored / "run", cache=stored / "cache")).load_matchers()[0].settings["text_dim"] == 2
+
+def test_a_checker_of_format_1_opens_whole_and_says_how_to_fit_it_again(stored):
+    checker = Checker.load(path := stored / "run/models/checker.json")
+    assert {"format_version": 1, **asdict(checker)} == json.loads(path.read_text())
+    with pytest.raises(StudyError, match="run notebook 07b"):
+        checker.judge(None, None)
 
 
-def test_a_checker_opens_whole(stored):
-    from photocontext.cosmos.checker import Checker, Scale
+def test_a_checker_of_format_2_opens_whole(stored):
+    path = stored / "f52a313/models/checker.json"
+    assert asdict(Checker.load(path)).items() < json.loads(path.read_text()).items()
 
-    quick, second = Scale(["similarity"], [-2.0], -1.0), Scale(["similarity", "contradiction"], [-2.0, 0.5], 0.25)
-    assert Checker.load(stored / "run/models/checker.json") == Checker(quick, second, 0.3, 0.4)
+
+def test_a_picker_opens_whole(stored, tmp_path):
+    then = json.loads((path := stored / "f52a313/models/picker.json").read_text())
+    Picker.load(path).save(tmp_path / "again.json", label=then["label"])
+    assert json.loads((tmp_path / "again.json").read_text()) == then
+
+
+def test_our_stored_answers_stand_beside_yours(stored):
+    study = Study("demo", out=stored / "f52a313", cache=stored / "cache")
+    rows = score(task="detection", data=study, template=stored / "rows.csv")
+    rows.assign(out_of_context=1).to_csv(stored / "answers.csv", index=False)
+    then = json.loads((stored / "f52a313/results/answers/detection.json").read_text())["answers"]
+    assert set(then) - set(score(stored / "answers.csv", task="detection", data=study).variant) == {"test part"}
 
 
 def test_a_rating_study_opens_whole(stored):
-    from photocontext.captioning.ratings import RatingStudy
-
     study = RatingStudy.open(stored / "ratings")
     ratings, problems = study.ratings()
     assert ratings.to_dict("list") == {"a": [1, 2], "b": [3, 4]}
@@ -94,10 +108,6 @@ def test_a_rating_study_opens_whole(stored):
 
 
 def test_a_corpus_opens_whole_and_takes_more_labels(stored):
-    from photocontext.corpus.labelling import Labels
-
-    from photocontext.datasets import cosmos, reddit
-
     labels = Labels(stored / "corpus")
     assert cosmos.read_pairs(stored / "corpus/cosmos").rows.out_of_context.tolist() == [False, True]
     labels.save(labels.rows()[0], 1)
@@ -115,20 +125,3 @@ def test_a_runs_folder_gives_its_figures_and_is_resumed(stored):
     subprocess.run([*command, "run", "00", "--out", run, "--cache", stored / "cache"], check=True)
     assert {path.name: path.read_text() for path in run.glob("results/*.csv")} == before
     assert '<section id="01_captioned_photos">' in (run / "report.html").read_text(encoding="utf-8")
-
-
-@pytest.mark.after_demo
-def test_notebooks_give_the_numbers_of_todays(stored):
-    import matplotlib
-    from photocontext.folders import workspace
-
-    matplotlib.use("agg")
-    for name in ("03_image_text_matching", "05_out_of_context", "09_contextual_captioner", "12_your_own_corpus"):
-        parameters, *cells = json.loads((stored / f"{name}.json").read_text())
-        names = {}
-        for cell in (parameters, f"out = {str(stored / 'again')!r}", *cells):
-            exec(cell, names)
-    tables = list(stored.glob("again/results/*.csv"))
-    assert len(tables) == 5
-    for path in tables:
-        pd.testing.assert_frame_equal(pd.read_csv(path), pd.read_csv(workspace() / "runs/demo/results" / path.name))

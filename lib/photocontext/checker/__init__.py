@@ -2,11 +2,5 @@
 
 import lazy_loader
 
-_FACE = {
-    "cascade": ["Cascade"],
-    "evidence": ["Evidence", "unordered"],
-    "model": ["Checker"],
-    "pairs": ["built_pairs", "is_dev", "part", "photo_decides"],
-    "scales": ["Scale"],
-}
+_FACE = {"evidence": ["Evidence"], "model": ["Checker"], "pairs": ["is_dev", "part", "photo_decides"]}
 __getattr__, __dir__, __all__ = lazy_loader.attach(__name__, ["audit", "behaviour", "same_object"], _FACE)

@@ -1,26 +1,29 @@
 """What a set of labelled pairs gives away without its task being solved. Everything here reads the labels."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from urllib.parse import urlsplit
 
 import numpy as np
 import pandas as pd
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold, cross_val_predict
+from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import normalize
 
 from photocontext.checker.shortcuts import SHOWS, VERDICTS, fixed_rules
 from photocontext.checker.shortcuts import has_wording as has_wording
-from photocontext.checker.vetoes import vetoes
+from photocontext.checker.vetoes import boxes_behind, vetoes
 from photocontext.core.errors import StudyError
 from photocontext.core.files import file_digest
-from photocontext.core.statistics import differences, summarise, tidy
+from photocontext.core.scores import Scores
 from photocontext.cosmos.detection import THRESHOLD, outcomes_of
 from photocontext.datasets.rows import Split
 from photocontext.encoders.features import Features
 from photocontext.encoders.standard import Encoders
 
+SIDES = ("caption1", "caption2")
 FOLDS = 5
 BIN = 0.05
 THRESHOLDS = np.arange(0.1, 0.95, 0.05).round(2)
@@ -48,13 +51,23 @@ def _out_of_fold(inputs: np.ndarray, labels: np.ndarray, groups: np.ndarray) -> 
     return cross_val_predict(LogisticRegression(C=10, max_iter=1000), inputs, labels, groups=groups, cv=folds)
 
 
+def by_word_counts(known: pd.DataFrame, asked: pd.DataFrame, sides: Sequence[str] = SIDES) -> np.ndarray:
+    """Return each asked pair's chance of being out of context, by TF-IDF and a regression fitted to known labels.
+
+    It pools the captions' words, so it cannot compare them. It is the baseline for any method that is fitted.
+    """
+    model = make_pipeline(TfidfVectorizer(), LogisticRegression(C=10, max_iter=1000, class_weight="balanced"))
+    model.fit(known[list(sides)].agg(" ".join, axis=1), known.out_of_context.astype(bool))
+    return np.asarray(model.predict_proba(asked[list(sides)].agg(" ".join, axis=1))[:, 1])
+
+
 def caption_vectors(pairs: Split, features: Features, encoders: Encoders) -> list[np.ndarray]:
     """Return the sentence vectors of the first captions, and of the second."""
-    sides = (features.sentences(encoders.sentences, pairs.rows[side]) for side in ("caption1", "caption2"))
+    sides = (features.sentences(encoders.sentences, pairs.rows[side]) for side in SIDES)
     return [np.concatenate(vectors).astype(np.float32) for vectors in sides]
 
 
-def shortcuts(pairs: Split, features: Features, encoders: Encoders) -> pd.DataFrame:
+def shortcuts(pairs: Split, features: Features, encoders: Encoders) -> Scores:
     """Return the accuracy of predictors that never compare the two captions. "Learnt" ones are cross-validated."""
     rows, (first, second) = pairs.rows, caption_vectors(pairs, features, encoders)
     photos = normalize(np.concatenate(features.images(encoders.images, rows.photo)).astype(np.float32))
@@ -68,10 +81,10 @@ def shortcuts(pairs: Split, features: Features, encoders: Encoders) -> pd.DataFr
     predictions["learnt: the photo alone, folds not grouped"] = cross_validated(pairs, photos, grouped=False)
     outcomes = pd.concat(outcomes_of(pairs, said).assign(variant=name) for name, said in predictions.items())
     outcomes = outcomes.assign(flagged=outcomes.predicted, right_when_flagged=outcomes.label.where(outcomes.predicted))
-    return summarise(outcomes, ["accuracy", "flagged", "right_when_flagged"])
+    return Scores(outcomes, ["accuracy", "flagged", "right_when_flagged"])
 
 
-def probe_verite(claims: Split) -> pd.DataFrame:
+def probe_verite(claims: Split) -> Scores:
     """Return what one input alone gives away of VERITE's labels, beside a cue that needs both.
 
     Each task is balanced story by story, and a story's rows stay in one fold.
@@ -91,7 +104,7 @@ def probe_verite(claims: Split) -> pd.DataFrame:
         names = {"dataset": f"VERITE, true or {false}", "photo": rows.story}
         said["fact-checkers' wording"] = wording.to_numpy()
         parts += [pd.DataFrame(names | {"variant": name, "accuracy": each == label}) for name, each in said.items()]
-    return summarise(pd.concat(parts), ["accuracy"])
+    return Scores(pd.concat(parts), ["accuracy"])
 
 
 def _site(url: str) -> str:
@@ -101,25 +114,31 @@ def _site(url: str) -> str:
         return ""
 
 
-def repeats(pairs: Split) -> pd.DataFrame:
-    """Return how many photos there are, how many rows share theirs, and how often such rows have one label."""
+def repeats(pairs: Split) -> Scores:
+    """Return how many rows share their photo, and how often such rows have one label."""
     rows = outcomes_of(pairs, pairs.rows.out_of_context).assign(variant="repeated photos")
     copies = rows.groupby("photo").label
     rows["shares_its_photo"] = copies.transform("size") > 1
     rows["one_label_for_the_photo"] = (copies.transform("nunique") == 1).where(rows.shares_its_photo)
-    count = {"dataset": pairs.name, "variant": "distinct photos", "metric": "count", "value": rows.photo.nunique()}
-    return pd.concat([tidy([count]), summarise(rows, ["shares_its_photo", "one_label_for_the_photo"])])
+    return Scores(rows, ["shares_its_photo", "one_label_for_the_photo"])
 
 
-def label_steps(pairs: Split, scores: Mapping[str, np.ndarray]) -> pd.DataFrame:
+def sources(pairs: Split) -> Scores:
+    """Return the share of rows that are out of context among those from Snopes, and among the rest."""
+    rows = outcomes_of(pairs, pairs.rows.out_of_context)
+    source = np.where(pairs.rows.url.str.contains("snopes", case=False), "from Snopes", "from elsewhere")
+    return Scores(rows.assign(variant=source, out_of_context=rows.label), ["out_of_context"])
+
+
+def label_steps(pairs: Split, scores: Mapping[str, np.ndarray]) -> Scores:
     """Return the share of rows that are out of context in each bin of each score. `x` is a bin's lower edge."""
     rows = outcomes_of(pairs, pairs.rows.out_of_context).rename(columns={"label": "share_out_of_context"})
     bins = {name: np.floor(np.clip(score, 0, 0.999) / BIN + 1e-9) * BIN for name, score in scores.items()}
     parts = [rows.assign(variant=name, x=x.round(2)).sort_values("x", kind="stable") for name, x in bins.items()]
-    return summarise(pd.concat(parts), ["share_out_of_context"])
+    return Scores(pd.concat(parts), ["share_out_of_context"])
 
 
-def sensitivity(pairs: Split, similarity: np.ndarray, overlaps: Mapping[str, np.ndarray]) -> pd.DataFrame:
+def sensitivity(pairs: Split, similarity: np.ndarray, overlaps: Mapping[str, np.ndarray]) -> Scores:
     """Return the rule's accuracy as each threshold moves and the other stays. It shows fragility, and tunes nothing."""
     parts = []
     for x in THRESHOLDS:
@@ -131,32 +150,41 @@ def sensitivity(pairs: Split, similarity: np.ndarray, overlaps: Mapping[str, np.
             outcomes = outcomes_of(pairs, predicted).rename(columns={"accuracy": f"accuracy_by_{moved}_threshold"})
             parts.append(outcomes.assign(variant=name, x=x))
     metrics = ["accuracy_by_similarity_threshold", "accuracy_by_iou_threshold"]
-    return summarise(pd.concat(parts), metrics if overlaps else metrics[:1])
+    return Scores(pd.concat(parts), metrics if overlaps else metrics[:1])
 
 
-def swap_outcomes(pairs: Split, methods: Mapping[str, Method]) -> pd.DataFrame:
-    """Return each method's outcomes with the right photos and with swapped ones, and which answers that changes."""
+def swaps(pairs: Split, methods: Mapping[str, Method], seed: int | None = None) -> Scores:
+    """Return each method's accuracy with the right photos and with swapped ones, and which answers that changes."""
     parts = []
     for name, method in methods.items():
         own, other = outcomes_of(pairs, method(pairs)), outcomes_of(pairs, method(swapped(pairs)))
         changed = own.predicted != other.predicted
         parts += [own.assign(variant=name), other.assign(variant=f"{name}, photos swapped", answer_changed=changed)]
-    return pd.concat(parts, ignore_index=True)
+    compared = [(name, f"{name}, photos swapped") for name in methods]
+    return Scores(pd.concat(parts, ignore_index=True).assign(seed=seed), ["accuracy", "answer_changed"], compared)
+
+
+def probes(pairs: Split, features: Features, encoders: Encoders) -> list[Scores]:
+    """Return every probe of any labelled pairs, less those that need a URL, a score or boxes which they lack."""
+    rows = pairs.rows
+    scores = {"stored score": rows.stored_similarity.to_numpy()} if rows.stored_similarity.notna().all() else {}
+    scores["our score"] = features.similarity(encoders.similarity, rows.caption1, rows.caption2)
+    similarity = next(iter(scores.values()))
+    overlaps = {"full rule, reference IoUs": rows.reference_iou.to_numpy()} if rows.reference_iou.notna().all() else {}
+    found = [shortcuts(pairs, features, encoders), repeats(pairs), label_steps(pairs, scores)]
+    found += [sensitivity(pairs, similarity, overlaps), vetoes(pairs, similarity)]
+    if (rows.url != "").any():
+        found.append(sources(pairs))
+    if overlaps and rows.boxes.notna().all():
+        found.append(boxes_behind(pairs))
+    return found
 
 
 def audit(
     pairs: Split, features: Features, encoders: Encoders, methods: Mapping[str, Method] | None = None
 ) -> pd.DataFrame:
-    """Return every finding about any labelled pairs, less those that need a URL or a score which they lack."""
-    rows = pairs.rows
-    scores = {"stored score": rows.stored_similarity.to_numpy()} if rows.stored_similarity.notna().all() else {}
-    scores["our score"] = features.similarity(encoders.similarity, rows.caption1, rows.caption2)
-    overlaps = {"full rule, reference IoUs": rows.reference_iou.to_numpy()} if rows.reference_iou.notna().all() else {}
-    parts = [shortcuts(pairs, features, encoders), repeats(pairs), label_steps(pairs, scores)]
-    parts.append(sensitivity(pairs, next(iter(scores.values())), overlaps))
-    parts.append(vetoes(pairs, next(iter(scores.values()))))
+    """Return the probes as one table, with any methods of your own given swapped photos."""
+    found = probes(pairs, features, encoders)
     if methods:
-        outcomes = swap_outcomes(pairs, methods)
-        gaps = differences(outcomes, [(name, f"{name}, photos swapped") for name in methods], ["accuracy"])
-        parts += [summarise(outcomes, ["accuracy", "answer_changed"]), gaps]
-    return pd.concat(parts, ignore_index=True)
+        found.append(swaps(pairs, methods))
+    return pd.concat([each.table() for each in found], ignore_index=True)

@@ -14,7 +14,7 @@ import pandas as pd
 
 from photocontext.core.boxes import area, intersection
 from photocontext.core.files import file_digest
-from photocontext.core.statistics import summarise
+from photocontext.core.scores import Scores
 from photocontext.datasets.rows import Split
 
 CONFLICTS = ("changed place", "changed date", "changed person", "changed event", "changed number")
@@ -145,22 +145,27 @@ def true_and_false(name: str, claims: Split, is_test: bool) -> Split:
 
 
 def outcomes(pairs: Split, judged: pd.DataFrame) -> pd.DataFrame:
-    """Return how a method did on each pair, from its `score` and any `verdict`. A suite's kinds stand apart."""
+    """Return how a method did on each pair, from its `score` and any `verdict`. A suite's kinds stand apart.
+
+    `caught` is for false pairs and `passed` for fair ones. Only a set that has both gives an `accuracy`.
+    """
     rows, said = pairs.rows, judged.score.to_numpy() > 0.5
     kind, label = rows.get("kind", pd.Series("", rows.index)), rows.out_of_context.to_numpy()
     names = {"dataset": kind.where(kind.isin([*CONFLICTS, *FAIR]), pairs.name)}
     names["photo"] = [file_digest(photo) if photo else str(row) for row, photo in enumerate(rows.photo)]
     found = pd.DataFrame(names | {"label": label, "predicted": said, "score": judged.score, "accuracy": said == label})
-    for verdict in ("conflict", "unsure", "fair") if "verdict" in judged else ():
-        found[f"share_{verdict}"] = judged.verdict == verdict
-        found[f"accuracy_if_{verdict}"] = found.accuracy.where(judged.verdict == verdict)
+    found = found.assign(caught=found.accuracy.where(label), passed=found.accuracy.where(~label))
+    if "verdict" in judged:
+        for verdict in ("conflict", "unsure", "fair"):
+            found[f"share_{verdict}"] = judged.verdict == verdict
+            found[f"right_if_{verdict}"] = found.accuracy.where(judged.verdict == verdict)
     return found
 
 
-def trade_off(outcomes: pd.DataFrame) -> pd.DataFrame:
+def trade_off(outcomes: pd.DataFrame) -> Scores:
     """Return the false alarms and the misses at each threshold `x`. It reads the labels, and chooses nothing."""
     fair, false = outcomes[~outcomes.label], outcomes[outcomes.label]
     steps = np.arange(0.05, 1, 0.05).round(2)
     parts = [fair.assign(x=x, false_alarms=fair.score > x) for x in steps]
     parts += [false.assign(x=x, misses=false.score <= x) for x in steps]
-    return summarise(pd.concat(parts, ignore_index=True), ["false_alarms", "misses"])
+    return Scores(pd.concat(parts, ignore_index=True), ["false_alarms", "misses"])

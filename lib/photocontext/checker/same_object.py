@@ -1,4 +1,4 @@
-"""The same-object test: do two phrases about a photo mean one thing? COSMOS's idea can pass it or fail it."""
+"""The same-object test: do two phrases about a photo mean one thing? The words alone can tell much of it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -59,13 +59,12 @@ class SameObject:
         both = both[both.same | (true_overlaps(Split(phrases.name, both)) < APART)]
         pairs = Split(phrases.name, both.reset_index(drop=True))
         cosine = np.einsum("pd,pd->p", *caption_vectors(pairs, self.features, self.encoders)) if len(both) else []
-        nouns = [" | ".join(sorted(each)) for each in zip(both.noun1, both.noun2, strict=True)]
-        return replace(pairs, rows=pairs.rows.assign(cosine=cosine, bin=np.floor(np.divide(cosine, BIN)), nouns=nouns))
+        return replace(pairs, rows=pairs.rows.assign(cosine=cosine, bin=np.floor(np.divide(cosine, BIN))))
 
-    def matched(self, phrases: Split, by: str = "bin") -> Split:
-        """Return pairs that are balanced within each kind and each "bin" of the cosine, or each pair of "nouns"."""
+    def matched(self, phrases: Split) -> Split:
+        """Return pairs that are balanced within each kind and each bin of the cosine."""
         pairs = self.candidates(phrases)
-        return replace(pairs, rows=balanced(pairs.rows, ["kind", by]))
+        return replace(pairs, rows=balanced(pairs.rows, ["kind", "bin"]))
 
     def _words(self, pairs: Split) -> tuple[np.ndarray, np.ndarray]:
         """Return what does not depend on the phrases' order: a few cues, and their vectors' difference and product."""
@@ -102,16 +101,9 @@ class SameObject:
         return np.asarray(model.fit(inputs[0][part], dev.rows.same).decision_function(inputs[1][part]))
 
 
-def beyond_words(pairs: Split, scores: np.ndarray) -> np.ndarray:
-    """Return the numbers of some pairs among which, in each tenth of a text classifier's scores, half are the same."""
-    tenth = np.searchsorted(np.quantile(scores, np.arange(1, 10) / 10), scores)
-    rows = pd.DataFrame({"same": pairs.rows.same, "tenth": tenth, "said": scores > 0}).reset_index()
-    return balanced(rows, ["tenth", "said"])["index"].to_numpy()
-
-
 def outcomes(pairs: Split, said: dict[str, ArrayLike]) -> pd.DataFrame:
     """Return whether each variant was right on each pair, and whether it said "one thing"."""
-    rows = pd.DataFrame({"dataset": pairs.name, "photo": pairs.rows.photo.map(file_digest), "kind": pairs.rows.kind})
+    rows = pd.DataFrame({"dataset": pairs.name, "photo": pairs.rows.photo.map(file_digest), "label": pairs.rows.same})
     answers = {name: np.broadcast_to(each, len(rows)) for name, each in said.items()}
     return pd.concat(rows.assign(variant=n, accuracy=a == pairs.rows.same, said_same=a) for n, a in answers.items())
 

@@ -9,7 +9,8 @@ _FACE = {
     "folders": ["BUNDLED", "recorded_results"],
     "photos": ["open_reduced", "square_pixels"],
     "profiles": ["ROLES", "PaperModels", "Schedule"],
-    "results": ["Table", "load_tables"],
+    "results": ["Table", "load_scores", "load_tables"],
+    "scores": ["Scores"],
     "statistics": ["differences", "summarise", "tidy"],
 }
 __getattr__, __dir__, __all__ = lazy_loader.attach(__name__, submod_attrs=_FACE)

@@ -32,7 +32,7 @@ class CosmosSettings:
     ablation_photos: int | None = None  # training photos for Tables 3, 5 and 7
     grounding_photos: int | None = None  # training photos for Tables 2, 8 and 9
     grounding_val_photos: int | None = None  # validation photos for the same
-    best_photos: int | None = None  # training photos for our grounder
+    grounder_photos: int | None = None  # training photos for our grounder
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ LAPTOP = CosmosSettings(
     ablation_photos=1200,
     grounding_photos=750,
     grounding_val_photos=100,
-    best_photos=2000,
+    grounder_photos=2000,
 )
 DEMO_CAPTIONING = CaptioningSettings(
     seeds=(0,),

@@ -1,7 +1,8 @@
 """From per-row outcomes to tidy result rows with intervals.
 
 Outcomes are a table with one row per prediction: `dataset`, `variant`, `photo`, optionally `x` and `seed`,
-and a column for each metric, empty in the rows that the metric does not apply to.
+and a column for each metric, empty in the rows that the metric does not apply to. Where each row has a true
+`label`, an accuracy is refused unless both classes are there.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -11,12 +12,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import stdtrit
 
 from photocontext.core.errors import StudyError
 
-COLUMNS = ["dataset", "variant", "metric", "x", "seed", "value", "low", "high", "n"]
+COLUMNS = ["dataset", "variant", "metric", "x", "seed", "value", "low", "high", "n", "seeds"]
+KEYS = ["dataset", "variant", "metric", "x"]  # What names a number.
 RESAMPLES = 2000
 MINUS = " minus "
+ONE_SEED = " (one seed)"
 
 type Statistic = Callable[[np.ndarray], np.ndarray]
 
@@ -53,7 +57,16 @@ FROM_SUMS: dict[str, tuple[list[str], Statistic]] = {
 
 def tidy(rows: Iterable[dict[str, object]] | pd.DataFrame) -> pd.DataFrame:
     """Return rows in the stored columns and types, with what they lack left empty."""
-    types = {"x": float, "seed": "Int64", "value": float, "low": float, "high": float, "n": "Int64"}
+    names = dict.fromkeys(["dataset", "variant", "metric"], "str")
+    types = names | {
+        "x": float,
+        "seed": "Int64",
+        "value": float,
+        "low": float,
+        "high": float,
+        "n": "Int64",
+        "seeds": "Int64",
+    }
     return pd.DataFrame(rows).reindex(columns=COLUMNS).astype(types).reset_index(drop=True)
 
 
@@ -69,7 +82,7 @@ def summarise(outcomes: pd.DataFrame, metrics: Sequence[str]) -> pd.DataFrame:
             if len(measured := _measured(group, metric)):
                 label = dict(zip(keys, names, strict=True), metric=metric)
                 rows += [label | row for row in _estimate([measured], metric)]
-    return tidy(rows)
+    return covering_seeds(tidy(rows))
 
 
 def differences(outcomes: pd.DataFrame, pairs: Iterable[tuple[str, str]], metrics: Sequence[str]) -> pd.DataFrame:
@@ -81,10 +94,12 @@ def differences(outcomes: pd.DataFrame, pairs: Iterable[tuple[str, str]], metric
     for dataset, group in _checked(outcomes, metrics, chain(*pairs)).groupby("dataset", sort=False):
         for names, metric in product(pairs, metrics):
             sides = [_measured(group[group.variant == name], metric) for name in names]
-            for x, both in _at_each_x(sides) if all(map(len, sides)) else ():
+            if not all(map(len, sides)):
+                continue
+            for x, both in _at_each_x(sides):
                 label = {"dataset": dataset, "variant": MINUS.join(names), "metric": metric, "x": x}
                 rows += [label | row for row in _estimate(_where(both, "seed", _shared(both, "seed")), metric)]
-    return tidy(rows)
+    return covering_seeds(tidy(rows))
 
 
 def _at_each_x(sides: list[pd.DataFrame]) -> list[tuple[float, list[pd.DataFrame]]]:
@@ -105,19 +120,22 @@ def _where(sides: list[pd.DataFrame], key: str, values: list[float]) -> list[pd.
 
 
 def _checked(outcomes: pd.DataFrame, metrics: Iterable[str], variants: Iterable[str] = ()) -> pd.DataFrame:
-    unknown = [name for name in metrics if _column(name) not in outcomes]
+    unknown = [name for name in metrics if parts_of(name)[0] not in outcomes]
     if unknown := unknown + sorted(set(variants) - set(outcomes.variant)):
         known = f"Their variants are {', '.join(outcomes.variant.unique())}; their columns {', '.join(outcomes)}."
         raise OutcomesError(f'The outcomes have no "{unknown[0]}". {known}')
     return outcomes.assign(**{key: np.nan for key in ("x", "seed") if key not in outcomes})
 
 
-def _column(metric: str) -> str:
-    return "predicted" if metric in FROM_CONFUSION else FROM_SUMS[metric][0][0] if metric in FROM_SUMS else metric
+def parts_of(metric: str) -> list[str]:
+    """Return the columns of outcomes that a metric is made from."""
+    if metric in FROM_CONFUSION:
+        return ["predicted", "label"]
+    return FROM_SUMS[metric][0] if metric in FROM_SUMS else [metric]
 
 
 def _measured(group: pd.DataFrame, metric: str) -> pd.DataFrame:
-    return group[group[_column(metric)].notna()]
+    return group[group[parts_of(metric)[0]].notna()]
 
 
 def _totals(group: pd.DataFrame, metric: str) -> tuple[np.ndarray, Statistic]:
@@ -149,6 +167,9 @@ def _estimate(sides: Sequence[pd.DataFrame], metric: str) -> list[dict[str, obje
     if len({frozenset(photos) for side in sides for _, photos in side.photo.groupby(side.seed.fillna(-1).values)}) > 1:
         names = " and ".join(side.variant.iloc[0] for side in sides)
         raise OutcomesError(f"Every seed of {names} must be scored on the same photos.")
+    if "accuracy" in metric and "label" in sides[0] and sides[0].label.nunique() == 1:
+        advice = "A constant answer would get 1. Report the share that is caught, or passed."
+        raise OutcomesError(f"{sides[0].dataset.iloc[0]} has one class, so it gives no accuracy. {advice}")
     drawn = _resamples(sides[0].photo.nunique())
     first, *second = (statistic(sums @ drawn.T) for sums, statistic in (_totals(side, metric) for side in sides))
     values = first - second[0] if second else first  # (seed, 1 + resample): the sample itself comes first.
@@ -161,9 +182,52 @@ def _estimate(sides: Sequence[pd.DataFrame], metric: str) -> list[dict[str, obje
     return rows
 
 
+def covering_seeds(rows: pd.DataFrame) -> pd.DataFrame:
+    """Take tidy rows whose intervals cover the photos, and widen each mean's to cover the luck of training too.
+
+    The seeds' values give the mean a margin of their own, by Student's t. On each side of the value, the two margins
+    add as independent errors do. A mean also gets its count of `seeds`, since with one that luck cannot be seen.
+    """
+    is_mean = rows.seed.isna()
+    by_number = rows.value.mask(is_mean).groupby([rows[key] for key in KEYS], dropna=False)
+    seeds = by_number.transform("count")
+    margin = stdtrit(seeds - 1, 0.975) * by_number.transform("std") / np.sqrt(seeds)
+    is_share = rows.metric.map(_is_share).astype(bool) & ~rows.variant.str.contains(MINUS)
+    low = rows.value - np.hypot(rows.value - rows.low, margin)
+    high = rows.value + np.hypot(rows.high - rows.value, margin)
+    widened = is_mean & (seeds > 1)
+    return rows.assign(
+        low=rows.low.mask(widened, low.mask(is_share, low.clip(0, 1))),
+        high=rows.high.mask(widened, high.mask(is_share, high.clip(0, 1))),
+        seeds=seeds.where(is_mean, 1).astype("Int64"),
+    )
+
+
+def _is_share(metric: object) -> bool:
+    words = ("accuracy", "precision", "recall", "same_", "chose_", "overlap_if", "fixed", "broken", "unsupported")
+    return any(word in str(metric) for word in words)
+
+
+def seeds_in_words(rows: pd.DataFrame) -> str:
+    """Say how many trainings stand behind some tidy rows, or nothing if none does."""
+    counts = sorted(set(rows.seeds[rows.seed.isna()].dropna()) - {0})
+    if counts == [1]:
+        return "Trained models have one seed, so no interval covers the luck of training."
+    if not counts:
+        return ""
+    means = f"Trained models are means over {' or '.join(str(count) for count in counts if count > 1)} seeds"
+    return f"{means}, unless marked." if 1 in counts else f"{means}."
+
+
+def is_one_seed(row: Any) -> bool:
+    """Say whether a result is that of a single training."""
+    return bool(pd.notna(row.seeds) and row.seeds == 1)
+
+
 def with_interval(row: Any) -> str:
-    """Write a result as "0.768 [0.740, 0.795]", or a count as "6,000"."""
+    """Write a result as "0.768 [0.740, 0.795]", or a count as "6,000". One from a single training says so."""
     if pd.isna(row.low):
         return f"{row.value:,.0f}" if row.value == round(row.value) else f"{row.value:.3g}"
     sign = "+" if MINUS in row.variant else ""
-    return f"{row.value:{sign}.3f} [{row.low:{sign}.3f}, {row.high:{sign}.3f}]"
+    written = f"{row.value:{sign}.3f} [{row.low:{sign}.3f}, {row.high:{sign}.3f}]"
+    return written + ONE_SEED if is_one_seed(row) else written

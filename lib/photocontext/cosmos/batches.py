@@ -41,7 +41,8 @@ class Batch(NamedTuple):
         return Batch(*of_photos, self.words[texts], self.is_word[texts], photo, text)
 
 
-def _pad(arrays: Sequence[np.ndarray]) -> tuple[Tensor, Tensor]:
+def pad(arrays: Sequence[np.ndarray]) -> tuple[Tensor, Tensor]:
+    """Stack arrays of (length, dim) with zeros after the shorter ones, and say which rows are real."""
     lengths = np.array([len(array) for array in arrays])
     mask = torch.from_numpy(np.arange(lengths.max()) < lengths[:, None])
     padded = torch.zeros(*mask.shape, arrays[0].shape[1])
@@ -99,9 +100,9 @@ class EncodedCorpus:
         """Pair `photos[i]` with `texts[i]`. With `rng`, each photo comes in a view drawn at random."""
         (photos, photo), (texts, text) = np.unique(photos, return_inverse=True), np.unique(texts, return_inverse=True)
         views = np.zeros_like(photos) if rng is None else rng.integers(len(self.views), size=len(photos))
-        regions = _pad([self.views[view][index] for view, index in zip(views, photos, strict=True)])
-        boxes, _ = _pad([self.boxes[index] for index in photos])
-        words = _pad([self.vectors[index] for index in texts])
+        regions = pad([self.views[view][index] for view, index in zip(views, photos, strict=True)])
+        boxes, _ = pad([self.boxes[index] for index in photos])
+        words = pad([self.vectors[index] for index in texts])
         return Batch(*regions, boxes, *words, torch.from_numpy(photo), torch.from_numpy(text))
 
     def training_batches(self, rng: np.random.Generator, size: int, texts_per_visit: int) -> Iterator[Batch]:

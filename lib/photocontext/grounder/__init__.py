@@ -1,7 +1,7 @@
-"""Our own grounders: candidate boxes, cues, the models on top of them, and the bridge that leads there from COSMOS."""
+"""Our own grounder: candidate boxes, cues, the model and its fit; and the bridge that leads there from COSMOS."""
 
-from .better import BETTER_WEIGHTS, BetterGrounder, BetterInputs
 from .bridge import BridgeMatcher, PatchInputs, ProposalInputs
-from .cues import CueInputs
-from .model import WEIGHTS, Grounder
+from .cues import BLIND, CUES, WRITTEN, CueInputs
+from .fitting import fit_weights, measure
+from .model import Grounder
 from .phrases import read_phrase

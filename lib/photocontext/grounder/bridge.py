@@ -17,7 +17,7 @@ from photocontext.cosmos.matching import Matcher, margin_loss
 from photocontext.encoders.features import Encoder
 from photocontext.encoders.pixels import PLAIN, View
 from photocontext.encoders.regions import GRID
-from photocontext.grounder.cues import pool_patches, propose
+from photocontext.grounder.proposals import pool_patches, propose
 
 SCALE = 10.0  # of a cosine: the inverse of the grounder's temperature
 

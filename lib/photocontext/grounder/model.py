@@ -1,4 +1,4 @@
-"""The grounder: it learns from photos and phrases alone, on top of cues that need no learning."""
+"""The grounder: a weighted sum of cues, one of which it learns from photos and phrases alone."""
 
 import copy
 from collections.abc import Mapping
@@ -7,11 +7,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from photocontext.cosmos.batches import Batch
-from photocontext.grounder.cues import CUES
+from photocontext.grounder.cues import CueBatch
 
-# Chosen by accuracy on Entities' dev split, except "place": Entities has few place words, so that one is a guess.
-WEIGHTS = {"name": 1.0, "size": 0.05, "confidence": 0.15, "number": 0.15, "place": 0.5, "learnt": 1.0}
+VERSION = 1  # Raise it when a change in this folder changes a box or a weight: recorded results then go stale.
 TEMPERATURE = 0.1
 DIM = 256
 
@@ -21,53 +19,61 @@ def _projection(width: int) -> nn.Module:
 
 
 class Grounder(nn.Module):
-    """Scores a box by a weighted sum of fixed cues and one learnt cosine between its looks and the phrase.
-
-    It reads the vectors that `CueInputs` makes, in which there are `kinds` kinds of box.
-    """
+    """Scores a box by the cues that `weights` names. Training teaches the cue "learnt", and no weight."""
 
     needs_whole_batch = True  # Every photo in it is a wrong answer for the others' phrases.
 
-    def __init__(self, region_dim: int, text_dim: int, kinds: int, weights: Mapping[str, float] = WEIGHTS) -> None:
+    def __init__(self, region_dim: int, text_dim: int, weights: Mapping[str, float]) -> None:
         super().__init__()
-        self.weights, self.dims = dict(weights), (region_dim, text_dim)
-        self.settings = {"region_dim": region_dim, "text_dim": text_dim, "kinds": kinds, "weights": self.weights}
-        self.cues = ("name",) * kinds + CUES
-        self.objects, self.texts = _projection(region_dim - len(self.cues)), _projection(text_dim - len(self.cues))
+        self.dims, self.weights = (region_dim, text_dim), dict(weights)
+        self.objects, self.texts = _projection(region_dim), _projection(text_dim)
+
+    @property
+    def settings(self) -> dict[str, object]:
+        """Its arguments."""
+        return {"region_dim": self.dims[0], "text_dim": self.dims[1], "weights": self.weights}
 
     def with_weights(self, weights: Mapping[str, float]) -> "Grounder":
-        """Return a copy that weighs its cues otherwise."""
+        """Return a copy with these weights in place of its own."""
         other = copy.deepcopy(self)
-        other.weights.update(weights)
+        other.weights = dict(weights)
         return other
 
-    def _scores(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        """Return the whole score of every text for every box, and its learnt part: (text, photo, box) each."""
-        regions, words, cut = batch.regions, batch.words[:, 0], -len(self.cues)
-        boxes = functional.normalize(self.objects(regions[..., :cut]), dim=-1)
-        texts = functional.normalize(self.texts(words[:, :cut]), dim=-1)
-        learnt = torch.einsum("td,pnd->tpn", texts, boxes)
-        weights = words.new_tensor([self.weights[cue] for cue in self.cues])
-        fixed = torch.einsum("td,pnd->tpn", words[:, cut:] * weights, regions[..., cut:])
-        return (fixed + self.weights["learnt"] * learnt).masked_fill(~batch.is_box, -torch.inf), learnt
+    def _products(self, of_phrases: dict[str, Tensor], of_boxes: dict[str, Tensor]) -> dict[str, Tensor]:
+        """Return each cue of every text for every box of every photo, (text, photo, box)."""
+        phrases = of_phrases | {"learnt": functional.normalize(self.texts(of_phrases["learnt"]), dim=-1)}
+        boxes = of_boxes | {"learnt": functional.normalize(self.objects(of_boxes["learnt"]), dim=-1)}
+        return {cue: torch.einsum("td,pnd->tpn", phrases[cue], boxes[cue]) for cue in phrases}
 
-    def forward(self, batch: Batch) -> Tensor:
+    def _weighed(self, cues: dict[str, Tensor], is_box: Tensor) -> Tensor:
+        scores = torch.stack([self.weights.get(cue, 0.0) * values for cue, values in cues.items()]).sum(dim=0)
+        return scores.masked_fill(~is_box, -torch.inf)
+
+    def forward(self, batch: CueBatch) -> Tensor:
         """Return each phrase's loss at picking its own photo out of the whole batch.
 
-        The cues say which boxes the phrase probably means, and only those boxes' looks count. So the loss
-        cannot be met, as Eq. 2 can, by whichever box happens to describe the scene.
+        The cues say which boxes the phrase probably means, and only those boxes' looks count.
         """
-        scores, learnt = self._scores(batch)
-        belief = (scores.detach() / TEMPERATURE).softmax(dim=2)
-        photo, text = batch.photo.chunk(2)[0], batch.text.chunk(2)[0]
-        logits = (belief * learnt).sum(dim=2).index_select(0, text) / TEMPERATURE
+        cues = self._products(batch.of_phrases, batch.of_boxes)
+        belief = (self._weighed(cues, batch.pairs.is_box).detach() / TEMPERATURE).softmax(dim=2)
+        photo, text = batch.pairs.photo.chunk(2)[0], batch.pairs.text.chunk(2)[0]  # The true pairings.
+        logits = (belief * cues["learnt"]).sum(dim=2).index_select(0, text) / TEMPERATURE
         return functional.cross_entropy(logits, photo, reduction="none")
 
-    def box_scores(self, batch: Batch) -> Tensor:
-        """Return each pairing's score for every box, (pairing, box)."""
-        return self._scores(batch)[0][batch.text, batch.photo]
+    def cues(self, batch: CueBatch) -> dict[str, Tensor]:
+        """Return each cue of each pairing for every box, (pairing, box)."""
+        photo, text = batch.pairs.photo, batch.pairs.text
+        cues = {cue: each[text, photo] for cue, each in self._products(batch.of_phrases, batch.of_boxes).items()}
+        landmarks = self._weighed(self._products(batch.of_landmarks, batch.of_boxes), batch.pairs.is_box)
+        belief = (landmarks[text, photo] / TEMPERATURE).softmax(dim=1)  # of where the landmark is
+        cues["relation"] = torch.einsum("pr,prnl,pl->pn", batch.relations[text], batch.relation_fits[photo], belief)
+        return cues
 
-    def point(self, batch: Batch) -> tuple[Tensor, Tensor]:
+    def box_scores(self, batch: CueBatch) -> Tensor:
+        """Return each pairing's score for every box, (pairing, box)."""
+        return self._weighed(self.cues(batch), batch.pairs.is_box[batch.pairs.photo])
+
+    def point(self, batch: CueBatch) -> tuple[Tensor, Tensor]:
         """Return each pairing's score and the corners of its box."""
         best = self.box_scores(batch).max(dim=1)
-        return best.values, batch.boxes[batch.photo, best.indices]
+        return best.values, batch.pairs.boxes[batch.pairs.photo, best.indices]

@@ -33,6 +33,16 @@ _NICKNAME = re.compile(
 )
 
 
+# Words that say where a thing is. These rules are written, not learnt or tuned.
+PLACES = (
+    r"\bleft(most)?\b",
+    r"\bright(most)?\b",
+    r"(^|\b(the|at|on|very) )top\b|\btop(?= (left|right)\b)|\b(upper|highest)\b",  # "A red top" is a garment.
+    r"\b(bottom|lower|lowest|closest|nearest)\b|\bfront\b(?! of)",
+    r"\b(middle|center|centre)\b(?![ -]aged)",
+)
+
+
 class Reading(NamedTuple):
     """A phrase in its parts. With no relation, the landmark is the subject again."""
 
@@ -57,3 +67,13 @@ def plainly(phrase: str) -> str:
     """Reword a phrase in lower case so that its first noun is what it is about."""
     phrase = _DOER.sub(lambda doer: "people" if doer[1] else "person", _OF.sub(r"\1 with", phrase))
     return f"person in {phrase}" if _NICKNAME.match(phrase) else phrase
+
+
+def place_words(phrase: str) -> list[bool]:
+    """Return which of PLACES a phrase in lower case names."""
+    return [bool(re.search(place, phrase)) for place in PLACES]
+
+
+def without_places(phrase: str) -> str:
+    """Return the rest of a phrase, so that "dog left" is taken to be about a dog and not about a left."""
+    return " ".join(re.sub("|".join(PLACES), " ", phrase).split()) or "object"

@@ -2,9 +2,9 @@
 
 from . import pictures
 from .charts import chart
-from .claims import claims_table, headline_table
+from .claims import claims_table, own_claims_table
 from .figures import write_figures
-from .summary import findings, findings_chart
+from .summary import findings, findings_chart, headline_table
 from .tables import as_reported, side_by_side, wide
 from .tex import latex
-from .verdicts import orderings, repaired_orderings
+from .verdicts import orderings

@@ -16,11 +16,11 @@ from photocontext.core.folders import recorded_results, workspace
 from photocontext.core.results import Table, load_tables
 from photocontext.report.captions import caption_of
 from photocontext.report.charts import chart
-from photocontext.report.claims import claims_table
+from photocontext.report.claims import claims_table, own_claims_table
 from photocontext.report.figures import write_chart
 from photocontext.report.prose import Numbers
 from photocontext.report.site import claim_folder, write_site
-from photocontext.report.summary import findings_chart
+from photocontext.report.summary import findings_chart, findings_table
 
 
 def _tables(run: Path | None) -> tuple[dict[str, Table], list[str]]:
@@ -31,13 +31,19 @@ def _tables(run: Path | None) -> tuple[dict[str, Table], list[str]]:
     if not (own := load_tables(run / "results")):
         raise StudyError(f"There are no results in {run / 'results'}. Make some with `photocontext run`.")
     profiles = sorted({str(table.about.get("profile")) for table in own.values()})
-    notes = [
-        f"The numbers are from a run of the {' and '.join(profiles)} profile; the words describe the recorded run."
-    ]
-    notes += ["Demo data: no evidence about the papers."] * ("demo" in profiles)
-    if absent := sorted(recorded.keys() - own.keys()):
-        notes.append(f"It lacks these tables, which are the recorded ones: {', '.join(absent)}.")
-    return recorded | own, notes
+    notes = [f"Tables are from a run of the {' and '.join(profiles)} profile; the words describe the recorded run."]
+    used = {
+        name: table for name, table in own.items() if name in recorded and _datasets(recorded[name]) <= _datasets(table)
+    }
+    if "demo" in profiles:
+        notes.append("Demo data: no evidence about the papers.")
+    if kept := sorted(recorded.keys() - used.keys()):
+        notes.append(f"These tables are the recorded ones, as the run lacks them or their datasets: {', '.join(kept)}.")
+    return recorded | used, notes
+
+
+def _datasets(table: Table) -> set[str]:
+    return set(table.rows.dataset)
 
 
 def typeset(tables: dict[str, Table], notes: list[str], scratch: Path) -> tuple[bytes, bytes, list[str]]:
@@ -45,15 +51,16 @@ def typeset(tables: dict[str, Table], notes: list[str], scratch: Path) -> tuple[
     numbers = Numbers(tables)
 
     def drawn(name: str) -> str:
-        table = tables["cosmos_audit" if name == "findings" else name]
+        table = findings_table(tables) if name == "findings" else tables[name]
         write_chart(findings_chart(tables) if name == "findings" else chart(table), table, scratch / name)
         return f"{caption_of(name)} {table.about['label']}"
 
     def quoted(text: str) -> str:
         return json.dumps(text, ensure_ascii=False)  # A string of JSON is one of Typst, in which nothing is markup.
 
-    source = numbers.render("article.typ", drawn=drawn, quoted=quoted, claims=claims_table(tables))
-    notes = notes + [f"Where it says {asked}, read {read}." for asked, read in numbers.stood_in.items()]
+    source = numbers.render(
+        "article.typ", drawn=drawn, quoted=quoted, claims=claims_table(tables), own=own_claims_table(tables)
+    )
     write_file(main := scratch / "article.typ", source)
     with (files("photocontext.report") / "templates" / "references.yml").open("rb") as references:
         write_file(scratch / "references.yml", references.read())

@@ -10,21 +10,18 @@ CAPTIONS = {
     "cosmos_training": "Training the matcher, with a curve for each seed.",
     "cosmos_matching": "How often a photo's own caption outscores a random one. Chance is 0.5.",
     "cosmos_detection": "Out-of-context detection by the captions' similarity alone, and with the box test.",
-    "cosmos_table2": f"{_GROUNDING} from boxes, attention or the full image, as in COSMOS's Table 2.",
+    "cosmos_table2": f"{_GROUNDING} with the models of COSMOS's Table 2, and with the matcher.",
     "cosmos_table8": f"{_GROUNDING} word by word or as one vector, as in COSMOS's Table 8.",
     "cosmos_table9": f"{_GROUNDING} with two ResNet-50s, as in COSMOS's Table 9.",
-    "cosmos_grounding": f"{_GROUNDING} with the paper's matcher and with our first grounder.",
-    "cosmos_diagnosis": "Matching on each photo's smallest box alone, and the first grounder's cues one by one.",
-    "cosmos_grounder": f"{_GROUNDING} with our two grounders.",
+    "cosmos_grounding": f"{_GROUNDING} with our grounder, beside the same boxes and fitting without the phrase.",
     "cosmos_table3": f"{_ABLATION} with each text encoder, as in COSMOS's Table 3.",
     "cosmos_table4": f"{_ABLATION} by the amount of training data, as in COSMOS's Table 4.",
     "cosmos_table5": f"{_ABLATION} by COSMOS and its rivals, as in its Table 5.",
     "cosmos_table7": f"{_ABLATION} with each augmentation, as in COSMOS's Table 7.",
     "cosmos_same_object": "Telling whether two phrases mean one thing in a photo. Half of the pairs do.",
-    "cosmos_bridge": "From the published matcher to a grounder, one change at a time. Accuracy is of grounding.",
-    "cosmos_repaired": "COSMOS's Tables 3, 4, 7 and 5 on the repaired matcher. Accuracy is of grounding.",
+    "cosmos_bridge": "The published matcher, with one change at a time. Accuracy is of grounding.",
     "cosmos_audit": "Predictors that get the benchmark's labels without comparing the captions.",
-    "cosmos_best": "Our checker on the benchmark, beside text alone and the paper's rule.",
+    "cosmos_checker": "Our checker on the benchmark, beside TF-IDF fitted to the same labels.",
     "cosmos_behaviour": "Our checker on one change at a time, and on pairs that are known to be fair or false.",
     "captioning_splits": "The posts that each of the captioning paper's variants keeps, as in its A.1.",
     "captioning_training": "Training the captioners. The marker is at the epoch kept.",
@@ -38,9 +35,9 @@ CAPTIONS = {
     "captioning_table4": "The same as the paper's Table 2, on the posts where some caption is rated 3 or more.",
     "captioning_shares": "How the best contextual caption of each post is rated.",
     "captioning_effects": "Each factor's effect on the rating, as in the captioning paper's Fig. 4.",
-    "findings": "Left: on COSMOS's benchmark, a veto that sees only the photo's shape does what the authors' box test "
-    "does. It is fitted to other folds' labels, and its form was picked on these rows. Right: on a test that needs "
-    "the photo, the paper's matcher is at chance, and boxes that follow the text are not.",
+    "findings": "Left: on COSMOS's public pairs the authors' boxes add to comparing the captions, and the page's "
+    "address does far better. Middle: where two boxes overlap in part, the overlap is mostly that of one box with "
+    "the whole photo. Right: on the captioning paper's test file, captions that need no model score above its best.",
 }
 
 

@@ -15,8 +15,8 @@ from photocontext.core.drawing import BLUE, GREY, ORANGE, VERMILION, use_style
 from photocontext.core.results import Table
 from photocontext.core.statistics import MINUS
 from photocontext.report.curves import audit_chart, behaviour_chart, captioner_curves, overlap_curves
-from photocontext.report.style import ONE_COLUMN, TWO_COLUMNS, dot, family, finish, line, metric_name, variant_name
-from photocontext.report.tables import papers_rows
+from photocontext.report.style import ONE_COLUMN, TWO_COLUMNS, dot, family, finish, line, metric_name
+from photocontext.report.tables import marked_variants, papers_rows
 
 PAPER = {"marker": "D", "color": "black", "markerfacecolor": "none", "markersize": 4, "label": "paper, as printed"}
 OWN_CONTROLS = {"shuffled phrases": "+", "phrases swapped": "+", "photo swapped": "x"}
@@ -46,15 +46,18 @@ def dot_chart(
     """
     use_style()
     rows = _variants(table, metrics)
+    if rows.empty:
+        table.require(metric=metrics)
     is_own = rows.variant.str.endswith(tuple(f", {name}" for name in OWN_CONTROLS)) & folded
     controls, rows = rows[is_own], rows[~is_own]
     panels, variants = _panels(rows, metrics), list(rows.variant.unique())
     columns = min(columns, len(panels))
     lines = -(-len(panels) // columns)
-    names = [variant_name(table, each) for each in variants]
+    names = list(marked_variants(rows.drop_duplicates("variant")))
     margin = 0.2 + 0.052 * max(map(len, names))
     width = ONE_COLUMN if margin + columns <= ONE_COLUMN and columns <= 2 else TWO_COLUMNS
-    size = (width, 0.9 + 0.4 * (width == ONE_COLUMN) + lines * (0.6 + 0.125 * len(variants)))
+    legend_height = 1.3 if width == ONE_COLUMN else 0.9
+    size = (width, legend_height + lines * (0.6 + 0.125 * len(variants)))
     figure, grid = plt.subplots(lines, columns, figsize=size, sharey=True, squeeze=False)
     first_of_metric: dict[str, Axes] = {}
     for axes, (metric, dataset, part) in zip(grid.flat, panels, strict=False):
@@ -127,15 +130,9 @@ def learning_curves(table: Table) -> Figure:
     return finish(figure, table, "Training the matcher, one line for each seed")
 
 
-def chosen_detector(table: Table) -> Figure:
-    """Draw our checker beside its baselines. Any variants that were only tried stay in the table."""
-    chosen = replace(table, rows=table.rows[~table.rows.variant.str.startswith("tried:")])
-    return dot_chart(chosen, "Our own checker: fitted on dev, scored on test", ["accuracy"], "text alone")
-
-
 def _reddit_captions(table: Table, **options: Any) -> Figure:
     """Draw the scores made the authors' way, beside the paper's. A table that lacks them shows ours, alone."""
-    way = "_authors" * ("cider_authors" in set(table.rows.metric))
+    way = "_authors" if "cider_authors" in set(table.rows.metric) else ""
     metrics = [f"bleu1{way}", f"rouge_l{way}", f"cider{way}", "semsim"]
     draw = partial(dot_chart, title="Table 1: captions of Reddit's posts", metrics=metrics, baseline="constant caption")
     return draw(table, **options)
@@ -164,25 +161,26 @@ CHARTS: dict[str, Callable[..., Figure]] = {
     "cosmos_table2": partial(_grounding, title="Table 2: which image features? (accuracy is at IoU 0.5)"),
     "cosmos_table8": partial(_grounding, title="Table 8: words or whole phrases? (accuracy is at IoU 0.5)"),
     "cosmos_table9": partial(_grounding, title="Table 9: which ResNet-50? (accuracy is at IoU 0.5)"),
-    "cosmos_grounding": partial(_grounding, title="Grounding: accuracy at IoU 0.5", metrics=["accuracy"]),
     "cosmos_table3": partial(_ablation, title="Table 3: which text encoder?"),
     "cosmos_table4": data_curve,
     "cosmos_table5": partial(_ablation, title="Table 5: against the rivals"),
     "cosmos_table7": partial(_ablation, title="Table 7: which augmentation?"),
-    "cosmos_grounder": partial(_pointing, title="A better grounder: accuracy at IoU 0.5", metrics=["accuracy"]),
+    "cosmos_grounding": partial(
+        _pointing,
+        title="Our grounder: accuracy at IoU 0.5",
+        metrics=["accuracy"],
+        baseline="fitted, without the phrase",
+    ),
     "cosmos_same_object": partial(
         _pointing, title="Do two phrases mean one thing?", metrics=["accuracy"], baseline="text alone"
     ),
     "cosmos_bridge": partial(
-        _pointing, title="From Eq. 1 and 2 to a grounder (accuracy is at IoU 0.5)", metrics=_BOX_TESTS
-    ),
-    "cosmos_repaired": partial(
-        _pointing,
-        title="Tables 3, 4, 7 and 5 on the repaired matcher (accuracy is at IoU 0.5)",
-        metrics=[*_BOX_TESTS[:2], "context_accuracy"],
+        _pointing, title="Eq. 1 and 2, one change at a time (accuracy is at IoU 0.5)", metrics=_BOX_TESTS
     ),
     "cosmos_audit": audit_chart,
-    "cosmos_best": chosen_detector,
+    "cosmos_checker": partial(
+        dot_chart, title="Our checker: fitted on dev, scored on test", metrics=["accuracy"], baseline="TF-IDF"
+    ),
     "cosmos_behaviour": behaviour_chart,
     "captioning_splits": partial(dot_chart, title="A.1: the share of posts that each variant keeps", metrics=["share"]),
     "captioning_training": captioner_curves,
@@ -200,6 +198,7 @@ CHARTS: dict[str, Callable[..., Figure]] = {
 }
 
 
-def chart(table: Table, **options: object) -> Figure:
+def chart(table: Table, **options: Any) -> Figure:
     """Draw a table in the way that suits it. For a dot chart, `metrics` chooses the panels."""
-    return CHARTS[table.name](table, **options)
+    any_other = partial(dot_chart, title=table.name, metrics=list(table.rows.metric[:1]))
+    return CHARTS.get(table.name, any_other)(table, **options)

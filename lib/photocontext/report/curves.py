@@ -1,6 +1,5 @@
 """Line charts: those of the captioning tables, and the benchmark's audit."""
 
-import re
 import textwrap
 from typing import Any
 
@@ -11,8 +10,8 @@ from matplotlib.figure import Figure
 
 from photocontext.core.drawing import BLUE, GREY, ORANGE, VERMILION, use_style
 from photocontext.core.results import Table
-from photocontext.core.statistics import MINUS
-from photocontext.report.style import SMALLEST, TWO_COLUMNS, dot, family, finish, line, metric_name, variant_name
+from photocontext.core.statistics import MINUS, ONE_SEED, is_one_seed
+from photocontext.report.style import CONTROL, SMALLEST, TWO_COLUMNS, dot, family, finish, line, metric_name
 
 CONTROL_DASHES = ("-", "--", "-.", ":")
 
@@ -37,15 +36,17 @@ def overlap_curves(table: Table, metric: str = "cider") -> Figure:
     use_style()
     rows = table.means[(table.means.metric == metric) & ~table.means.variant.str.contains(f"{MINUS}|beam")]
     curves = dict(list(rows.dropna(subset="x").groupby("variant", sort=False)))
-    figure, (models, controls, *shuffles) = plt.subplots(1, 4, figsize=(TWO_COLUMNS, 3), sharex=True, sharey=True)
+    figure, (models, controls, no_paragraph, no_photo) = plt.subplots(
+        1, 4, figsize=(TWO_COLUMNS, 3), sharex=True, sharey=True
+    )
     dashes = iter(CONTROL_DASHES)
     for variant, curve in curves.items():
         model, _, shuffled = variant.partition(", shuffled ")
         kind, colour = family(model)
-        if kind == "control":
+        if kind == CONTROL:
             controls.plot(curve.x, curve.value, color=GREY, linestyle=next(dashes), linewidth=1, label=variant)
         elif shuffled:
-            axes = shuffles[shuffled == "photos"]
+            axes = no_photo if shuffled == "photos" else no_paragraph
             axes.plot(curves[model].x, curves[model].value, color=colour, alpha=0.3, linewidth=1)
             axes.plot(curve.x, curve.value, **line(colour))
         else:
@@ -79,14 +80,15 @@ TRADES = {"^ordinary": "the pairs on the left, pooled", "test part$": "the bench
 FEWEST = 10  # rows in a bin that is drawn
 
 
-def _accuracies(axes: Axes, table: Table, rows: pd.DataFrame, title: str, baseline: float = 0.5) -> None:
+def _accuracies(axes: Axes, rows: pd.DataFrame, title: str, baseline: float = 0.5) -> None:
     for place, row in enumerate(rows.itertuples()):
-        colour = family(row.variant)[1] if re.search("^(best|faithful)|learnt:", row.variant) else GREY
-        colour = VERMILION if "box test" in row.variant else colour
+        kind, colour = family(row.variant)
+        if kind == "ours" and row.variant != "faithful rule":  # A fixed shortcut.
+            colour = GREY
         axes.hlines(place, row.low, row.high, color=colour, linewidth=1)
         axes.plot(row.value, place, **dot(colour))
     axes.axvline(baseline, color="black", linestyle=":", linewidth=1)
-    names = [textwrap.fill(variant_name(table, each), 42) for each in rows.variant]
+    names = [textwrap.fill(row.variant + (ONE_SEED if is_one_seed(row) else ""), 42) for row in rows.itertuples()]
     axes.set(yticks=range(len(rows)), yticklabels=names, ylim=(len(rows) - 0.4, -0.6), xlabel="accuracy")
     axes.set_title(title, x=1, ha="right")
     axes.grid()
@@ -102,7 +104,7 @@ def audit_chart(table: Table) -> Figure:
     title = "Shortcuts, then the paper's rule\nwith its own and with swapped photos"
     parts = [(shortcuts.drop(verite.index), title, 0.5)]
     if len(vetoes):
-        title = "Text alone, under a veto. Those by shape\nand size are fitted to other folds' labels"
+        title = "Text alone, under a veto. A fitted one's\nthreshold is chosen on other folds' labels"
         parts.append((vetoes, title, vetoes.value.iloc[0]))
     if len(verite):
         names = verite.variant + " (" + verite.dataset.str.split().str[-1] + ")"
@@ -113,13 +115,13 @@ def audit_chart(table: Table) -> Figure:
     right: Any = grid[1]
     heights = [len(rows) + 1 for rows, *_ in parts]
     for place, part in zip(left.subgridspec(len(parts), 1, height_ratios=heights), parts, strict=True):
-        _accuracies(figure.add_subplot(place), table, *part)
+        _accuracies(figure.add_subplot(place), *part)
     panels = dict(zip(metrics, map(figure.add_subplot, right.subgridspec(max(len(metrics), 1), 1)), strict=False))
     for metric in metrics:
         rows, (title, xlabel, ylabel) = table.means[table.means.metric == metric], CURVES[metric]
         is_binned = metric == "share_out_of_context"
         for variant, curve in rows[rows.n >= FEWEST].groupby("variant", sort=False):
-            x, colour = curve.x + 0.025 * is_binned, AUDIT_COLOURS.get(variant, GREY)
+            x, colour = curve.x + (0.025 if is_binned else 0), AUDIT_COLOURS.get(variant, GREY)
             panels[metric].fill_between(x, curve.low, curve.high, color=colour, alpha=0.15, linewidth=0)
             panels[metric].plot(x, curve.value, label=variant, **line(colour))
         panels[metric].axvline(0.5, color="black", linestyle=":", linewidth=1)
@@ -128,23 +130,28 @@ def audit_chart(table: Table) -> Figure:
 
 
 def behaviour_chart(table: Table) -> Figure:
-    """Draw each method's accuracy on each kind of pair, and our checker's false alarms against its misses."""
+    """Draw how often each method is right on each kind of pair, and our checker's false alarms against its misses."""
     use_style()
     mosaic: Any = [["kinds", "pooled"], ["kinds", "benchmark"]]
     figure, panels = plt.subplot_mosaic(mosaic, figsize=(TWO_COLUMNS, 4.4), width_ratios=[1.3, 1])
     kinds, *trades = panels.values()
-    rows = table.means[(table.means.metric == "accuracy") & ~table.means.variant.str.contains(MINUS)]
+    rows = table.means[table.means.metric.isin(["caught", "passed"]) & ~table.means.variant.str.contains(MINUS)]
     names = list(rows.dataset.unique())
     for number, (variant, part) in enumerate(rows.groupby("variant", sort=False)):
-        place, colour = part.dataset.map(names.index) + 0.22 * (number - 1), family(variant)[1]
+        place, colour = part.dataset.map(names.index) + 0.18 * (number - 1.5), family(variant)[1]
         kinds.hlines(place, part.low, part.high, color=colour, linewidth=1)
         filled = "white" if "," in variant else colour
         kinds.plot(part.value, place, markerfacecolor=filled, label=variant, **dot(colour))
-    kinds.set(yticks=range(len(names)), yticklabels=names, ylim=(len(names) - 0.4, -0.6), xlabel="accuracy")
+    kinds.set(
+        yticks=range(len(names)),
+        yticklabels=names,
+        ylim=(len(names) - 0.4, -0.6),
+        xlabel="false pairs caught, or fair ones passed",
+    )
     kinds.set_title("By kind of pair")
     curves = table.means.dropna(subset="x").pivot_table("value", "x", ["metric", "dataset"], sort=False)
     for axes, (group, title) in zip(trades, TRADES.items(), strict=True):
-        colour = family("best")[1]
+        colour = family("our checker")[1]
         fair, false = (curves[metric].filter(regex=group) for metric in ("false_alarms", "misses"))
         axes.plot(fair.iloc[:, 0], false.iloc[:, 0], "o-", color=colour, markersize=2.5)
         for x in (0.2, 0.5, 0.8):

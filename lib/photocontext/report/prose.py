@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from difflib import get_close_matches
 from functools import partial
 from math import nan
 from typing import Any
@@ -10,41 +9,40 @@ from typing import Any
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from photocontext.core.results import Table
-from photocontext.core.statistics import MINUS
+from photocontext.core.results import MissingResultError, Table
+from photocontext.core.statistics import MINUS, ONE_SEED, is_one_seed
 from photocontext.report.tables import paper_values
-from photocontext.report.verdicts import SEEN, rows_of, verdict
 
 WARNING = "These results do not support this:"
 
 
 @dataclass(frozen=True)
 class Number:
-    """A stored number. A difference is `above` zero if its interval and every seed agree on that."""
+    """A stored number. A difference is `above` zero, `below` it or `level` with it, as its interval is."""
 
-    value: float = nan
+    value: float
     low: float = nan
     high: float = nan
     n: float = nan
     sign: str = ""
-    above: bool = False
+    suffix: str = ""  # A number from one seed says so, however it is written.
 
     def _written(self, value: float, style: str) -> str:
-        return "(not measured)" if pd.isna(value) else format(value, style).replace("-", "−")
+        return format(value, style).replace("-", "−")
 
     def __str__(self) -> str:
-        return self._written(self.value, f"{self.sign}.3f")
+        return self._written(self.value, f"{self.sign}.3f") + self.suffix
 
     @property
     def ci(self) -> str:
         """Such as "0.768 [0.738, 0.797]"."""
-        ends = (self._written(end, f"{self.sign}.3f") for end in (self.low, self.high))
-        return str(self) if pd.isna(self.low) else "{} [{}, {}]".format(self, *ends)
+        value, low, high = (self._written(each, f"{self.sign}.3f") for each in (self.value, self.low, self.high))
+        return f"{value} [{low}, {high}]{self.suffix}"
 
     @property
     def pct(self) -> str:
         """Such as "77%"."""
-        return self._written(self.value, ".0%")
+        return self._written(self.value, ".0%") + self.suffix
 
     @property
     def count(self) -> str:
@@ -55,6 +53,16 @@ class Number:
     def rows(self) -> str:
         """How many rows it was measured on."""
         return self._written(self.n, ",.0f")
+
+    @property
+    def hits(self) -> str:
+        """Of a share, how many rows it counts."""
+        return self._written(self.value * self.n, ",.0f")
+
+    @property
+    def above(self) -> bool:
+        """Whether the whole interval is above zero."""
+        return self.low > 0
 
     @property
     def below(self) -> bool:
@@ -73,20 +81,14 @@ class Numbers:
 
     tables: Mapping[str, Table]
     contradicted: list[str] = field(default_factory=list)
-    stood_in: dict[str, str] = field(default_factory=dict)  # Datasets that the tables lack, and what was read instead.
 
     def __call__(self, name: str, dataset: str, variant: str, metric: str = "accuracy") -> Number:
-        """Return a number. A run on other data has other datasets, and then the one nearest in name is read."""
-        means = self.tables[name].means
-        present = list(means.dataset[(means.variant == variant) & (means.metric == metric)])
-        if not present:
-            return Number()
-        if dataset not in present:
-            self.stood_in[dataset] = get_close_matches(dataset, present, 1, 0)[0]
-            dataset = self.stood_in[dataset]
-        rows, is_gap = rows_of(self.tables[name], dataset, variant, metric), MINUS in variant
-        mean = rows[["value", "low", "high", "n"]].astype(float).iloc[0]
-        return Number(*mean, sign="+" * is_gap, above=is_gap and verdict(rows) == SEEN)  # type: ignore[misc]
+        """Return a number. To ask for one that the tables lack is an error."""
+        if name not in self.tables:
+            raise MissingResultError(f"There is no table {name}. Run the notebook that writes it.")
+        row = self.tables[name].number(dataset, variant, metric)
+        sign, suffix = "+" if MINUS in variant else "", ONE_SEED if is_one_seed(row) else ""
+        return Number(row.value, row.low, row.high, nan if pd.isna(row.n) else row.n, sign, suffix)
 
     def given(self, *conditions: bool, caller: Callable[[], str]) -> str:
         """Return a template's sentence, with a warning before it unless all its conditions hold."""

@@ -1,6 +1,5 @@
 """What the charts share: a colour for each kind of method, a legend and small print."""
 
-import re
 import textwrap
 from typing import Any
 
@@ -16,28 +15,29 @@ ONE_COLUMN, TWO_COLUMNS, SMALLEST = 3.3, 6.9, 7  # A journal's widths in inches,
 MARKERS = {BLUE: "o", GREY: "s", ORANGE: "^", GREEN: "P", PURPLE: "v", SKY: "<", VERMILION: ">", "black": "*"}
 DASHES = {ORANGE: "--", GREEN: "-.", PURPLE: ":", SKY: (0, (5, 1, 1, 1, 1, 1))}
 
-# A variant takes the colour of the first pattern that it matches.
-FAMILIES = {
-    "yours": (r"^yours$", "black"),
-    "control": (
-        r"shuffled|swapped|^(random|largest|best available) box|^whole image|^(constant|first [sw]|nearest|ref)",
-        GREY,
-    ),
-    "trained on the labels": (r"^learnt:", PURPLE),
-    "text alone": (r"^text alone", ORANGE),
-    "our own model": (r"^best", GREEN),
-    "our grounders": (r"^(first|better) grounder|: the first grounder$|^text and boxes", GREEN),
-    "repaired matcher": (r"repaired( matcher)?$", SKY),
-    "model without boxes": (r"^(EANN|EmbraceNet|att-RNN|full image|self-attention)", PURPLE),
-    "authors' checkpoint": (r"reference IoUs", VERMILION),
-    "pointer-generator": (r"pointer-generator", GREEN),
-    "phrase picker": (r"phrase picker", VERMILION),
-    "image-only": (r"^image-only", PURPLE),
-    "text-only": (r"^text-only", ORANGE),
-    "contextual from scratch": (r"from scratch", SKY),
-    "contextual": (r"^contextual", BLUE),
-    "ours": (r"", BLUE),
+CONTROL = "control"
+# The kind of method that a variant is, by its name up to any comma. Each kind has one colour everywhere.
+FAMILIES: dict[str, tuple[str, tuple[str, ...]]] = {
+    "yours": ("black", ("yours",)),
+    "text alone": (ORANGE, ("text alone", "no veto")),
+    "authors' checkpoint": (VERMILION, ("veto: the authors' box test", "fitted veto: the boxes' IoU")),
+    "trained on the labels": (PURPLE, ("TF-IDF", "fitted veto: aspect ratio", "fitted veto: nearness to 3:2")),
+    "our checker": (GREEN, ("our checker",)),
+    "our grounder": (GREEN, ("grounder", "text and boxes")),
+    "repaired matcher": (SKY, ("repaired matcher", "+ DINOv2's patches as features: repaired")),
+    "model without boxes": (PURPLE, ("EANN", "EmbraceNet", "att-RNN", "full image", "self-attention")),
+    "pointer-generator": (GREEN, ("pointer-generator", "text-only pointer-generator")),
+    "phrase picker": (VERMILION, ("phrase picker", "text-only phrase picker")),
+    "image-only": (PURPLE, ("image-only",)),
+    "text-only": (ORANGE, ("text-only",)),
+    "contextual from scratch": (SKY, ("contextual from scratch",)),
+    "contextual": (BLUE, ("contextual",)),
 }
+# A variant with any of these in its name lacks an input, or needs no model.
+CONTROL_WORDS = (
+    *("shuffled", "swapped", "without the phrase", "at random", "random box", "largest box", "best available"),
+    *("constant", "first sentence", "first words", "nearest", "reference:", "shortcut:"),
+)
 
 METRIC_NAMES = {
     "mean_iou": "mean IoU",
@@ -55,13 +55,21 @@ METRIC_NAMES = {
     "said_same": "answers of “one thing”",
     "cosine_auc": "AUC of the words' cosine",
     "no_box": "photos with no box",
-    "smallest_effect": "smallest effect in CIDEr that could be seen",
 }
 
 
 def family(variant: str) -> tuple[str, str]:
     """Return the name and colour of the kind of method that a variant is."""
-    return next((name, colour) for name, (pattern, colour) in FAMILIES.items() if re.search(pattern, variant))
+    if variant == "whole image" or any(word in variant for word in CONTROL_WORDS):
+        return CONTROL, GREY
+    if variant.startswith("learnt:"):
+        return "trained on the labels", PURPLE
+    if variant.endswith("reference IoUs"):
+        return "authors' checkpoint", VERMILION
+    for name, (colour, members) in FAMILIES.items():
+        if variant.partition(",")[0] in members:
+            return name, colour
+    return "ours", BLUE
 
 
 def dot(colour: str) -> dict[str, Any]:
@@ -79,16 +87,11 @@ def footnote(figure: Figure, text: str) -> None:
     figure.supxlabel(textwrap.fill(text, int(figure.get_figwidth() * 18)), fontsize=SMALLEST, color="#555555")
 
 
-def variant_name(table: Table, variant: str) -> str:
-    """Return a variant's name as a reader sees it. The stored `best` means another model in each table."""
-    model = "first grounder" if table.name == "cosmos_grounding" else "our checker"
-    return re.sub(r"(^|(?<=minus ))best\b(?! available)", model, variant)
-
-
 def metric_name(metric: str) -> str:
     """Return a metric's name as a chart shows it."""
     name = metric.removesuffix("_authors")
-    return METRIC_NAMES.get(name, name.replace("_", " ")) + ", authors' way" * (name != metric)
+    shown = METRIC_NAMES.get(name, name.replace("_", " "))
+    return shown if name == metric else f"{shown}, authors' way"
 
 
 def drawable(text: str) -> str:
@@ -105,7 +108,7 @@ def finish(figure: Figure, table: Table, title: str) -> Figure:
         axes.tick_params(labelsize=SMALLEST, length=2, pad=2)
         for text in (axes.title, axes.xaxis.label, axes.yaxis.label):
             text.set_fontsize(SMALLEST)
-    names = [variant_name(table, name) for name in legend]
+    names = list(legend)
     columns = max(1, int(figure.get_figwidth() * 19 / (7 + np.mean(sorted(map(len, names))[-4:] or 0))))
     spacing: dict[str, Any] = {"columnspacing": 1, "handletextpad": 0.4, "labelspacing": 0.3, "alignment": "left"}
     figure.legend(legend.values(), names, loc="outside upper left", fontsize=SMALLEST, ncols=columns, **spacing)
@@ -117,7 +120,7 @@ def finish(figure: Figure, table: Table, title: str) -> Figure:
 
 def small_print(table: Table) -> str:
     """Return what must be read with a chart of the table."""
-    return f"{table.about['label']} Bars and bands, where drawn, are 95% intervals over photos."
+    return f"{table.about['label']} Bars and bands, where drawn, are 95% intervals."
 
 
 def retitle(figure: Figure, title: str) -> None:

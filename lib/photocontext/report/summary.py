@@ -1,26 +1,67 @@
-"""The study in a few sentences and one figure, with every number taken from the stored results."""
+"""The study in a few sentences, one figure and one table, with every number taken from the stored results."""
 
 from collections.abc import Mapping
 
 import matplotlib.pyplot as plt
+import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from photocontext.core.drawing import BLUE, GREEN, GREY, ORANGE, SKY, VERMILION, use_style
+from photocontext.core.drawing import GREY, ORANGE, VERMILION, use_style
 from photocontext.core.results import Table
+from photocontext.core.statistics import with_interval
 from photocontext.report.prose import Numbers
 from photocontext.report.style import SMALLEST, TWO_COLUMNS, dot, finish
+from photocontext.report.tables import Comparison, paper_values, papers_rows
 
-VETOES = {
-    "the two captions alone": ("no veto", ORANGE),
-    "+ the authors' boxes": ("veto: the authors' box test", VERMILION),
-    "+ only the aspect ratio": ("veto: the photo's shape", GREY),
+FINDINGS_TABLES = ("cosmos_audit", "captioning_table1")
+FINDINGS_LABEL = (
+    "No model of ours is in this figure. The boxes are from a third party's run of the authors' checkpoint."
+)
+
+# What each headline number is called, and its table, dataset, variant and metric.
+_DETECTION, _CHECKER = ("cosmos_detection", "COSMOS test"), ("cosmos_checker", "COSMOS test part")
+_TABLE2, _SAME = ("cosmos_table2", "Entities test"), ("cosmos_same_object", "Entities test")
+_REDDIT = "captioning_table1", "Reddit -NE"
+HEADLINES = {
+    "Out of context: the source site alone": ("cosmos_audit", "COSMOS test", "the site is Snopes", "accuracy"),
+    "Out of context: text alone": (*_DETECTION, "text alone, stored score", "accuracy"),
+    "Out of context: full rule, authors' checkpoint": (
+        *_DETECTION,
+        "full rule, stored score, reference IoUs",
+        "accuracy",
+    ),
+    "Out of context: full rule, our rebuild as released": (
+        *_DETECTION,
+        "full rule, stored score, stored boxes, with whole image",
+        "accuracy",
+    ),
+    "Out of context, test part: TF-IDF": (*_CHECKER, "TF-IDF", "accuracy"),
+    "Out of context, test part: our checker": (*_CHECKER, "our checker", "accuracy"),
+    "Grounding: the best of DETR's boxes": (*_TABLE2, "best available box (predicted)", "accuracy"),
+    "Grounding: the largest of them": (*_TABLE2, "largest box (predicted)", "accuracy"),
+    "Grounding: the matcher as the paper describes it": (*_TABLE2, "matcher without whole image", "accuracy"),
+    "Grounding: the matcher as released": (*_TABLE2, "matcher with whole image", "accuracy"),
+    "Grounding: our grounder, with more boxes": ("cosmos_grounding", "Entities test", "grounder", "accuracy"),
+    "Same object: the words alone": (*_SAME, "text alone", "accuracy"),
+    "Same object: the words and our grounder's boxes": (*_SAME, "text and boxes", "accuracy"),
+    "CIDEr on Reddit: the comments' first sentence": (*_REDDIT, "first sentence", "cider_authors"),
+    "CIDEr on Reddit: one constant caption": (*_REDDIT, "constant caption", "cider_authors"),
+    "CIDEr on Reddit: the text-only model": (*_REDDIT, "text-only", "cider_authors"),
 }
-HEADS = {
-    "COSMOS, as we rebuilt it": ("matcher", BLUE),
-    "with its training repaired": ("repaired matcher", SKY),
-    "with our best boxes": ("better grounder", GREEN),
-    "the words alone, trained": ("text alone", ORANGE),
-}
+
+
+def headline_table(tables: Mapping[str, Table]) -> Comparison:
+    """Return the headline numbers beside the paper's. One of a trained model is the mean over its seeds."""
+    rows, labels = {}, set()
+    for title, (name, dataset, variant, metric) in HEADLINES.items():
+        if name in tables:
+            paper = papers_rows(tables[name], metric, dataset)
+            printed = "".join(paper.value[paper.variant == variant].map("{:g}".format))
+            rows[title] = [printed, with_interval(tables[name].number(dataset, variant, metric))]
+            labels.add(tables[name].about["label"])
+    frame = pd.DataFrame.from_dict(rows, orient="index", columns=["paper", "ours [95% interval]"])
+    return Comparison(frame, " ".join(sorted(labels)))
 
 
 def findings(tables: Mapping[str, Table]) -> str:
@@ -28,27 +69,54 @@ def findings(tables: Mapping[str, Table]) -> str:
     return Numbers(tables).render("findings.md")
 
 
+def _panel(axes: Axes, rows: Mapping[str, tuple[pd.Series, str]], style: str) -> None:
+    """Draw numbers one under another, each with its interval and its colour."""
+    for place, (row, colour) in enumerate(rows.values()):
+        axes.hlines(place, row.low, row.high, color=colour, linewidth=1.5)
+        axes.plot(row.value, place, **dot(colour) | {"markersize": 4.5})
+        axes.text(row.value, place - 0.18, format(row.value, style), ha="center", fontsize=SMALLEST + 1)
+    axes.set(yticks=range(len(rows)), yticklabels=rows, ylim=(len(rows) - 0.5, -0.7))
+    axes.margins(x=0.15)
+    axes.xaxis.set_major_formatter("{x:.0%}" if style.endswith("%") else "{x:.2f}")
+    axes.locator_params("x", nbins=3)
+
+
 def findings_chart(tables: Mapping[str, Table]) -> Figure:
-    """Draw the main finding: the benchmark does not need the photo's content, and the same-object test does."""
+    """Draw the three findings, a panel for each."""
     use_style()
-    number = Numbers(tables)
-    figure, (left, right) = plt.subplots(1, 2, figsize=(TWO_COLUMNS, 2.5))
-    for axes, rows, where, metric in (
-        (left, VETOES, ("cosmos_audit", "COSMOS test"), "accuracy_with_veto"),
-        (right, HEADS, ("cosmos_same_object", "Entities test"), "accuracy"),
-    ):
-        for place, (variant, colour) in enumerate(rows.values()):
-            row = number(*where, variant, metric)
-            axes.hlines(place, row.low, row.high, color=colour, linewidth=1.5)
-            axes.plot(row.value, place, **dot(colour) | {"markersize": 5.5})
-            axes.text(row.value, place - 0.18, row.pct, ha="center", fontsize=SMALLEST + 1)
-            if axes is right and variant != "text alone":
-                swapped = number(*where, f"{variant}, photo swapped").value
-                axes.plot(swapped, place + 0.2, "x", color="black", markersize=4, label="the same, given a wrong photo")
-        axes.set(yticks=range(len(rows)), yticklabels=rows, ylim=(len(rows) - 0.5, -0.7))
-        axes.xaxis.set_major_formatter("{x:.0%}")
-        axes.locator_params("x", nbins=4)
-    right.axvline(0.5, color=GREY, linestyle=":", linewidth=1, label="chance")
-    left.set(title="Is this photo used out of context?\n(COSMOS's benchmark)", xlabel="right answers")
-    right.set(title="Do two phrases refer to one object?\n(our test)", xlabel="right answers")
-    return finish(figure, tables["cosmos_audit"], "The benchmark cannot show the paper's idea. Another test can")
+    audit, reddit = (tables[name] for name in FINDINGS_TABLES)
+    figure, (left, middle, right) = plt.subplots(1, 3, figsize=(TWO_COLUMNS, 2.4))
+
+    def audited(variant: str, metric: str) -> pd.Series:
+        return audit.number("COSMOS test", variant, metric)
+
+    ways = {
+        "comparing\nthe captions": (audited("no veto", "accuracy_with_veto"), ORANGE),
+        "and the\nauthors' boxes": (audited("veto: the authors' box test", "accuracy_with_veto"), VERMILION),
+        "is the page\non Snopes?": (audited("the site is Snopes", "accuracy"), GREY),
+    }
+    _panel(left, ways, ".0%")
+    left.set(title="Is it out of context?\n(COSMOS's public pairs)", xlabel="right answers")
+
+    overlaps = {
+        "a box and the\nwhole photo": (audited("its own IoU", "exact_with_whole_image"), VERMILION),
+        "the same, in\nanother photo": (audited("another row's IoU", "exact_with_whole_image"), GREY),
+    }
+    _panel(middle, overlaps, ".0%")
+    middle.set(title="What gives the\ncheckpoint's overlap?", xlabel="of partial overlaps", xlim=(0, 1))
+
+    printed = paper_values(reddit.name, "cider_authors", ["image-only", "text-only", "contextual"], "Reddit -NE")
+    captions = {
+        "its best model,\nas printed": (pd.Series(dict.fromkeys(["value", "low", "high"], printed.max())), VERMILION),
+        "one caption\nfor every post": (reddit.number("Reddit -NE", "constant caption", "cider_authors"), GREY),
+        "the comments'\nfirst sentence": (reddit.number("Reddit -NE", "first sentence", "cider_authors"), GREY),
+    }
+    _panel(right, captions, ".3f")
+    right.set(title="The captioning paper's\ntest file, without names", xlabel="CIDEr", xlim=(0, None))
+    return finish(figure, findings_table(tables), "Three findings")
+
+
+def findings_table(tables: Mapping[str, Table]) -> Table:
+    """Return the numbers that the findings are drawn from, with the words that must go with them."""
+    rows = pd.concat([tables[name].rows for name in FINDINGS_TABLES], ignore_index=True)
+    return Table("findings", rows, {"label": FINDINGS_LABEL})

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from photocontext.core.results import Table, published
-from photocontext.core.statistics import MINUS
-from photocontext.core.statistics import with_interval as with_interval
+from photocontext.core.results import MissingResultError, Table, published
+from photocontext.core.statistics import MINUS, ONE_SEED, with_interval
 
 
 @dataclass(frozen=True)
@@ -26,18 +25,21 @@ class Comparison:
 
 
 def _on(rows: pd.DataFrame, dataset: str | None) -> pd.DataFrame:
-    """Return the rows whose dataset's name ends so, or all if there are none: "-NE" is in Reddit and in the demo."""
-    kept = rows.dataset.map(lambda name: f" {name}".endswith(f" {dataset}")).astype(bool)
-    return rows[kept] if kept.any() else rows
+    """Return the rows whose dataset's name ends so, or all for None: "-NE" is in Reddit and in the demo."""
+    return rows[(" " + rows.dataset).str.endswith(f" {dataset}")] if dataset else rows
 
 
 def _paper_columns(
     name: str, metric: str, variants: pd.Index, dataset: str | None, paired: bool
 ) -> dict[str, pd.Series]:
     """Return the paper's numbers as text: one column, or one for each dataset if it has a variant on several."""
-    numbers = _on(published(name).query("metric == @metric"), dataset)
-    style = "{:+.2f}" if paired else "{:,.0f}" if metric == "count" else "{:.2f}"
-    if name.startswith("captioning") and metric != "count":  # That paper prints more digits.
+    numbers, style = published(name).query("metric == @metric"), "{:+.2f}" if paired else "{:.2f}"
+    if _on(numbers, dataset).empty:  # The paper's number is from its own data, whichever ours is from.
+        dataset = None
+    numbers = _on(numbers, dataset)
+    if metric == "count":
+        style = "{:,.0f}"
+    elif name.startswith("captioning"):  # That paper prints more digits.
         style = "{:+.3g}" if paired else "{:.4g}"
         variants = variants if paired else variants.union(numbers.variant.unique(), sort=False)
     several = name.startswith("captioning") and numbers.dataset.nunique() > 1
@@ -70,14 +72,17 @@ def side_by_side(
 ) -> Comparison:
     """Return one metric with a row for each variant: the paper's value, then a column for each table and dataset.
 
-    `dataset` keeps that one alone in the tables that have it. A run on the same data as the first table
-    gets a column that says whether it fell inside that table's interval.
+    `dataset` keeps that one alone in the tables that have it, of which there must be one. A run on the same data
+    as the first table gets a column that says whether it fell inside that table's interval.
     """
     present = {title: table for title, table in tables.items() if table}
-    columns, values, notes = {}, {}, [f"Metric: {metric}. Brackets hold 95% intervals over photos."]
+    if dataset and all(_on(table.rows, dataset).empty for table in present.values()):
+        raise MissingResultError(f'{name} has no dataset "{dataset}".')
+    columns, values, notes = {}, {}, [f"Metric: {metric}. Brackets hold 95% intervals."]
     for title, table in present.items():
         rows = table.means[(table.means.metric == metric) & (table.means.variant.str.contains(MINUS) == paired)]
-        rows = _on(rows, dataset)
+        if len(_on(rows, dataset)):  # Each column is headed by its own dataset's name.
+            rows = _on(rows, dataset)
         first = next(iter(present.values()))
         same_data = table.about["data"] == first.about["data"]
         for shown, part in rows.groupby("dataset", sort=False):
@@ -92,7 +97,7 @@ def side_by_side(
                 columns[f"inside the interval: {shown}"] = part.value.between(low, high).map({True: "yes", False: "NO"})
         notes.append(f"{title.capitalize()}: {table.about['label']}")
     if not columns:
-        return Comparison(pd.DataFrame(), f"No {metric} has been stored in {name}.")
+        raise MissingResultError(f'{name} has no {"differences in " if paired else "metric "}"{metric}".')
     frame = pd.concat(columns, axis=1, sort=False)
     paper = _paper_columns(name, metric, frame.index, dataset, paired)
     frame = pd.concat(columns | paper, axis=1, sort=False)[[*paper, *columns]]
@@ -100,11 +105,19 @@ def side_by_side(
 
 
 def wide(table: Table, metrics: Sequence[str], datasets: Sequence[str] = ()) -> Comparison:
-    """Return some metrics as columns, with a row for each variant: on the given datasets, if the table has them."""
+    """Return some metrics as columns, with a row for each variant that has them all, on some datasets or all."""
+    table.require(metric=metrics, dataset=datasets)
     rows = table.means[table.means.metric.isin(metrics) & ~table.means.variant.str.contains(MINUS)]
-    rows = rows[rows.dataset.isin(datasets)] if rows.dataset.isin(datasets).any() else rows
+    rows = rows[rows.dataset.isin(datasets)] if datasets else rows
+    rows = rows.assign(variant=marked_variants(rows))
     frame = rows.pivot_table("value", ["dataset", "variant"], "metric", sort=False).reindex(columns=metrics)
     return Comparison(frame.dropna().rename_axis(columns=None).round(3), table.about["label"])
+
+
+def marked_variants(rows: pd.DataFrame) -> pd.Series:
+    """Return the rows' variants, marking any from one seed that stands among means. If all are, the label says so."""
+    seeds = rows.seeds.fillna(0)
+    return rows.variant.mask((seeds == 1) & (seeds > 1).any(), rows.variant + ONE_SEED)
 
 
 def as_reported(name: str) -> Comparison:

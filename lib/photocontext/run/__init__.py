@@ -7,7 +7,6 @@ _FACE = {
     "caption_lab": ["CaptionLab", "diversity_rows", "own_post", "post_statistics"],
     "cosmos_lab": ["CosmosLab", "heads_of", "phrase_controls", "phrase_test"],
     "course": ["mark", "source"],
-    "our_answers": ["answer_detection", "answer_phrases"],
     "real_captions": ["RealCaptions"],
     "provenance": ["recipe"],
 }

@@ -1,6 +1,5 @@
 """Two tests of where a head points, each with its controls: is it the right box, and is it one box for one thing?"""
 
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,15 +8,14 @@ import pandas as pd
 from photocontext.checker import same_object
 from photocontext.checker.audit import swapped
 from photocontext.core.errors import StudyError
-from photocontext.core.statistics import differences, summarise
 from photocontext.cosmos.detection import THRESHOLD, ground_pairs
-from photocontext.cosmos.grounding import SHUFFLED, control_outcomes
+from photocontext.cosmos.grounding import control_outcomes
 from photocontext.cosmos.inputs import Inputs
 from photocontext.datasets.cosmos import as_captions
 from photocontext.datasets.rows import Split
 from photocontext.run.cosmos_lab import CosmosLab, Heads, phrase_test
 
-LARGEST, SWAPPED = "largest box (predicted)", ", photo swapped"
+SWAPPED = ", photo swapped"
 
 
 @dataclass(frozen=True)
@@ -50,13 +48,6 @@ class BoxTests:
                 )
         return pd.concat(parts, ignore_index=True)
 
-    def results(
-        self, parts: Iterable[pd.DataFrame], compared: Sequence[tuple[str, str]] = (), more: Sequence[str] = ()
-    ) -> pd.DataFrame:
-        """Summarise outcomes, with the differences asked for and each head's from its controls. `more` adds metrics."""
-        controls = control_outcomes(self.detected.encode(self.phrases), self.phrases, " (predicted)")
-        outcomes = pd.concat([*parts, controls], ignore_index=True)
-        heads = [name.removesuffix(SWAPPED) for name in outcomes.variant.unique() if name.endswith(SWAPPED)]
-        gaps = [*compared, *((head, other) for head in heads for other in (LARGEST, head + SHUFFLED, head + SWAPPED))]
-        metrics = ["accuracy", "same_object", *more]
-        return pd.concat([summarise(outcomes, [*metrics, "same_box"]), differences(outcomes, gaps, metrics)])
+    def controls(self) -> pd.DataFrame:
+        """Return the outcomes of choosing among the detector's boxes without reading the phrase."""
+        return control_outcomes(self.detected.encode(self.phrases), self.phrases, " (predicted)")

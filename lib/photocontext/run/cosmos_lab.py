@@ -1,15 +1,14 @@
 """The steps that the COSMOS notebooks repeat for each variant: encode, train, test, hand on."""
 
+import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
-from pathlib import Path
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from photocontext.core.errors import StudyError
 from photocontext.cosmos import heads
 from photocontext.cosmos.batches import EncodedCorpus
 from photocontext.cosmos.detection import ground_pairs, rule_outcomes
@@ -19,10 +18,11 @@ from photocontext.cosmos.inputs import Inputs, augmented
 from photocontext.cosmos.matching import Matcher
 from photocontext.datasets.cosmos import as_captions
 from photocontext.datasets.rows import Split
-from photocontext.run import provenance
-from photocontext.run.plan import MATCHING, no_matcher
+from photocontext.grounder import WRITTEN, CueInputs, Grounder, fit_weights, measure
+from photocontext.run.models import StoredHeads
 from photocontext.run.study import Study, settings_of
-from photocontext.tools.shipped import MODELS, load_head, save_head
+
+log = logging.getLogger(__name__)
 
 type Heads = Mapping[int, Head]  # by seed
 
@@ -38,7 +38,7 @@ class CosmosLab:
 
     study: Study
     settings = settings_of("cosmos")
-    _shipped = False
+    _read: dict[str, list[Split]] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def inputs(self) -> Inputs:
@@ -53,61 +53,57 @@ class CosmosLab:
         schedule = replace(schedule, max_epochs=-(-schedule.max_epochs // 2)) if brief else schedule
         return heads.train(make, corpus, val, replace(self.settings, schedule=schedule), self.study.cache)
 
-    def save(self, head: Head, name: str, **about: Any) -> None:
-        """Store a head in the run's folder."""
-        table = "cosmos_grounding" if name == "grounder" else "cosmos"
-        about |= provenance.recipe(self.study.profile, self.study.encoders, table)
-        self.study.claim()
-        save_head(head, self._path(name), made_with=about | {"profile": self.study.profile.name})
-
     def save_matchers(self, matchers: Mapping[bool, Heads]) -> None:
-        """Store the matchers with and without the whole image. `check` gets the first seed's, with."""
+        """Store the matchers with and without the whole image, for later notebooks."""
         for whole_image, by_seed in matchers.items():
-            for seed, head in by_seed.items():
-                self.save(head, self._matcher_name(whole_image, seed), data=self._training_data)
-
-    def find_matchers(self, otherwise: str = "train") -> None:
-        """Make sure of matchers to load. If this run has none from 03, either "train" them or use the "shipped" one."""
-        if otherwise not in {"train", "shipped"}:
-            raise StudyError(f'otherwise is "{otherwise}". Choose "train" or "shipped".')
-        self._shipped = otherwise == "shipped" and not self._path("matcher").exists()
-        self.study.remark = "With the shipped matcher, which trained with the whole image on Flickr8k." * self._shipped
-        if self._shipped and self.study.encoders != self.study.grounders_encoders:
-            raise StudyError(
-                'The shipped matcher reads the stand-in encoders, which this run does not use. Choose "train".'
-            )
-        if not (self._shipped or self._path("matcher").exists()):
-            train, val = map(replace(self.study.data, read={}).captions, ("train", "val"))
-            inputs = {True: self.inputs, False: replace(self.inputs, regions="boxes")}
-            views = augmented(self.settings.augmented_views)
-            corpora = {whole: (each.encode(train, views), each.encode(val)) for whole, each in inputs.items()}
-            self.save_matchers({whole: heads_of(self.train(Matcher, *pair)) for whole, pair in corpora.items()})
+            self._matchers(whole_image).save(by_seed)
 
     def load_matchers(self, whole_image: bool = True, kind: Any = None, seeds: int | None = None) -> dict[int, Head]:
-        """Return the matchers that this run's 03 stored, or those of its first `seeds`. Your own class needs `kind`."""
-        if self._shipped:
-            return {self.settings.seeds[0]: load_head(MODELS / "matcher.safetensors")[0]}
-        current, matchers = provenance.recipe(self.study.profile, self.study.encoders), {}
-        for seed in self.settings.seeds[:seeds]:
-            if not (path := self._path(self._matcher_name(whole_image, seed))).exists():
-                raise no_matcher(self.study.profile.name)
-            matchers[seed], header = load_head(path, kind)
-            other_data = "data" in (made_with := header["made_with"]) and made_with["data"] != self._training_data
-            if changed := provenance.changed(made_with, current) + ["data"] * other_data:
-                raise StudyError(f"The matcher was trained with other {', '.join(changed)}. Run {MATCHING} again.")
-        return matchers
+        """Return this run's matchers, or those of its first `seeds`. If it has none, they are trained as in 03.
 
-    @cached_property
-    def _training_data(self) -> list[str]:
-        data = replace(self.study.data, read={})  # Or they would be listed among the splits that a table read.
-        return [data.captions(split).digest() for split in ("train", "val") if data.can_fill("captions")]
+        Your own class needs `kind`.
+        """
+        stored = self._matchers(whole_image)
+        if not stored.exist():
+            log.warning("This run has no such matcher yet, so it is trained now, as in 03.")
+            train, val = self._training_splits("captions")
+            inputs = self.inputs if whole_image else replace(self.inputs, regions="boxes")
+            corpus = inputs.encode(train, augmented(self.settings.augmented_views))
+            stored.save(heads_of(self.train(Matcher, corpus, inputs.encode(val))))
+        return stored.load(kind, seeds)
 
-    def _path(self, name: str) -> Path:
-        return self.study.out / "models" / f"{name}.safetensors"
+    def save_grounders(self, by_seed: Heads) -> None:
+        """Store the grounders, for later notebooks."""
+        self._grounders.save(by_seed)
 
-    def _matcher_name(self, whole_image: bool, seed: int) -> str:
+    def load_grounders(self, seeds: int | None = None) -> dict[int, Head]:
+        """Return this run's grounders, or those of its first `seeds`. If it has none, they are made as in 04b."""
+        if not self._grounders.exist():
+            log.warning("This run has no grounder yet, so it is made now, as in 04b.")
+            inputs = CueInputs(self.study.features, self.study.grounders_encoders)
+            devs = [dev for dev, _ in replace(self.study.data, read={}).phrase_parts().values() if len(dev.photos) > 1]
+            train, val = self._training_splits("phrases")
+            corpus, val_corpus = map(
+                replace(inputs, quick=True).encode, (train.first(self.settings.grounder_photos), val)
+            )
+            written = fit_weights(measure(Grounder(*corpus.dims, {}), inputs, devs), WRITTEN)
+            trained = heads_of(self.train(partial(Grounder, weights=written | {"learnt": 1.0}), corpus, val_corpus))
+            self.save_grounders({s: h.with_weights(fit_weights(measure(h, inputs, devs))) for s, h in trained.items()})
+        return self._grounders.load(seeds=seeds)
+
+    def _matchers(self, whole_image: bool) -> StoredHeads:
         name = "matcher" if whole_image else "matcher_without_whole_image"
-        return name if seed == self.settings.seeds[0] else f"{name}_seed{seed}"
+        return StoredHeads(self.study, name, "cosmos_matching", self._training_splits("captions"))
+
+    @property
+    def _grounders(self) -> StoredHeads:
+        return StoredHeads(self.study, "grounder", "cosmos_grounding", self._training_splits("phrases"))
+
+    def _training_splits(self, role: str) -> list[Split]:
+        if role not in self._read:
+            data = replace(self.study.data, read={})  # Or they would be listed among the splits that a table read.
+            self._read[role] = [getattr(data, role)(part) for part in ("train", "val")]
+        return self._read[role]
 
     def similarity(self, pairs: Split) -> np.ndarray:
         """Return our own similarity of each pair's raw captions (Eq. 3)."""
@@ -130,9 +126,9 @@ class CosmosLab:
         """Return the heads' match outcomes and, if the labelled pairs are present, those of the full rule."""
         # A model trained on the whole image needs its grid to say where it looks.
         seen = replace(inputs, regions="grid") if inputs.regions == "image" else inputs
-        return pd.concat([self.match_test(by_seed, inputs), self.rule_test(by_seed, seen)], ignore_index=True)
+        return pd.concat([self.match_test(by_seed, inputs), self._rule_test(by_seed, seen)], ignore_index=True)
 
-    def rule_test(self, by_seed: Heads, inputs: Inputs) -> pd.DataFrame:
+    def _rule_test(self, by_seed: Heads, inputs: Inputs) -> pd.DataFrame:
         """Return the outcomes of the full rule with each head: none, if the labelled pairs are absent."""
         if not (pairs := self._pairs):
             return pd.DataFrame()

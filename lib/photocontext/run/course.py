@@ -3,6 +3,7 @@
 import inspect
 import textwrap
 from collections.abc import Callable, Mapping
+from numbers import Real
 from typing import Any
 
 from IPython.display import Markdown
@@ -18,11 +19,21 @@ def source(*parts: Any) -> Markdown:
 def mark(answer: Any, tests: Mapping[str, Callable[[Any], Any]]) -> None:
     """Say whether an answer is right. Each test comes under the hint to give if it fails."""
     if answer is None:
-        return print("No answer yet. Set `answer` in the cell above, and run both cells.")
+        print("No answer yet. Set `answer` in the cell above, and run both cells.")
+    elif not (hint := _first_hint(answer, tests)):
+        print(RIGHT)
+    elif isinstance(answer, Real) and not _first_hint(float(answer) / 100, tests):
+        print("Nearly. That is the right number in percent: give it as a fraction.")
+    else:
+        print(f"Not yet. {hint}")
+
+
+def _first_hint(answer: Any, tests: Mapping[str, Callable[[Any], Any]]) -> str:
     for hint, test in tests.items():
         try:
             if not test(answer):
-                return print(f"Not yet. {hint}")
+                return hint
         except Exception as error:  # An answer can be anything at all.
-            return print(f"Not yet. {hint} (With your answer: {type(error).__name__}: {error})")
-    return print(RIGHT)
+            kind = f"Your answer is a {type(answer).__name__}, which cannot be marked"
+            return f"{kind} ({type(error).__name__}: {error}). Your method may be right: see what form is asked for."
+    return ""

@@ -1,5 +1,6 @@
 """The notebooks in order, with what each needs and promises."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -21,7 +22,7 @@ class Notebook:
     name: str
     tables: tuple[str, ...] = ()
     models: tuple[str, ...] = ()
-    needs_matcher: bool = False
+    reads: tuple[str, ...] = ()  # The models that it takes from earlier notebooks.
     requires: tuple[str, ...] = ()
     uses: tuple[str, ...] = ()
     experiments: tuple[tuple[str, str], ...] = ()  # Roles of which any one will do, each with the table that needs it.
@@ -34,6 +35,11 @@ class Notebook:
         if not all(map(can_fill, self.requires)) or 0 < len(self.experiments) == len(lost):
             return None
         return replace(self, tables=tuple(table for table in self.tables if table not in lost))
+
+    @property
+    def needs_matcher(self) -> bool:
+        """Whether 03 must have run before it."""
+        return "matcher" in self.reads
 
     @property
     def roles(self) -> tuple[str, ...]:
@@ -58,11 +64,8 @@ class Notebook:
 
 
 _cosmos = partial(Notebook, requires=("captions",), uses=("pairs",))
-_detection = partial(Notebook, requires=("captions", "pairs"), needs_matcher=True)
 _posts = partial(Notebook, requires=("posts",), uses=("sample",))
-_pointing = partial(Notebook, requires=("captions", "phrases"), uses=("transfer",))
 _GROUNDER = ("detector", "shaped_detector", "patches", "box_joint", "sentences", "subjects")
-_CHECKER = (*_GROUNDER, "similarity", "topics", "entailment")
 
 NOTEBOOKS = (
     Notebook("00_overview"),
@@ -71,42 +74,59 @@ NOTEBOOKS = (
     _cosmos(MATCHING, ("cosmos_matching", "cosmos_training"), ("matcher",), weights=BOXES),
     Notebook(
         "04_visual_grounding",
-        ("cosmos_table2", "cosmos_table8", "cosmos_table9", "cosmos_grounding", "cosmos_diagnosis"),
-        ("grounder",),
-        weights=(*BOXES, "resnet18", "resnet50", "patches", "words", "subjects"),
-        needs_matcher=True,
+        ("cosmos_table2", "cosmos_table8", "cosmos_table9"),
+        reads=("matcher",),
         requires=("captions", "phrases"),
         uses=("transfer",),
+        weights=(*BOXES, "resnet18", "resnet50", "words"),
     ),
     Notebook(
-        "04b_a_better_grounder", ("cosmos_grounder",), weights=_GROUNDER, requires=("phrases",), uses=("transfer",)
+        "04b_our_grounder",
+        ("cosmos_grounding",),
+        ("grounder",),
+        requires=("phrases",),
+        uses=("transfer",),
+        weights=_GROUNDER,
+        answers=("grounding",),
     ),
-    _detection("05_out_of_context", ("cosmos_detection",), weights=(*BOXES, "similarity")),
+    Notebook(
+        "05_out_of_context",
+        ("cosmos_detection",),
+        reads=("matcher",),
+        requires=("captions", "pairs"),
+        weights=(*BOXES, "similarity"),
+    ),
     _cosmos(
         "06_cosmos_ablations",
         ("cosmos_table3", "cosmos_table4", "cosmos_table5", "cosmos_table7"),
         weights=(*BOXES, "similarity", "words", "subwords"),
     ),
-    _pointing(
+    Notebook(
         "06b_same_object",
         ("cosmos_same_object", "cosmos_bridge"),
+        reads=("matcher", "grounder"),
+        requires=("captions", "phrases"),
+        uses=("transfer",),
         weights=(*BOXES, *_GROUNDER, "crops", "small_entailment"),
-        needs_matcher=True,
+        answers=("same-object",),
     ),
-    _pointing(
-        "06c_repaired_ablations",
-        ("cosmos_repaired",),
-        uses=("transfer", "pairs"),
-        weights=(*BOXES, "patches", "subjects", "similarity", "words", "subwords"),
+    Notebook(
+        "07_benchmark_audit",
+        ("cosmos_audit",),
+        reads=("matcher",),
+        requires=("captions", "pairs"),
+        uses=("claims",),
+        weights=(*BOXES, "similarity", "images"),
     ),
-    _detection("07_benchmark_audit", ("cosmos_audit",), uses=("claims",), weights=(*BOXES, "similarity", "images")),
-    _detection(
-        "07b_a_better_detector",
-        ("cosmos_best", "cosmos_behaviour"),
+    Notebook(
+        "07b_our_checker",
+        ("cosmos_checker", "cosmos_behaviour"),
         ("checker.json",),
+        reads=("matcher", "grounder"),
         requires=("captions", "pairs", "descriptions", "phrases"),
         uses=("claims", "alt_texts"),
-        weights=(*BOXES, *_CHECKER),
+        weights=(*BOXES, *_GROUNDER, "similarity", "topics", "entailment"),
+        answers=("detection",),
     ),
     _posts("08_posts_and_paragraphs", ("captioning_splits",), weights=("tagger",)),
     Notebook(
@@ -134,26 +154,26 @@ NOTEBOOKS = (
     Notebook("10c_why_it_collapses", ("captioning_collapse",), requires=("posts",), weights=(*CAPTIONER, "words")),
     Notebook("11_rating_study", weights=CAPTIONER, requires=("rated",), uses=("triples",)),
     Notebook("12_your_own_corpus"),
-    Notebook(
-        "12b_your_own_method",
-        requires=("pairs", "captions", "phrases"),
-        weights=(*BOXES, *_CHECKER, "small_entailment"),
-        answers=("detection", "same-object", "grounding"),
-    ),
+    Notebook("12b_your_own_method", requires=("pairs", "phrases")),
     Notebook("13_figures_and_tables"),
 )
+
+
+GONE = {"06c": "COSMOS's ablations are in 06, and the matcher's repair is in 06b."}
 
 
 def find_notebooks(names: Sequence[str]) -> list[Notebook]:
     """Return notebooks by number, name or file name, in the study's order. No names means all."""
     chosen = set()
     for name in names:
-        stem = Path(name).name.removesuffix(".ipynb").lower()
-        matches = [each for each in NOTEBOOKS if stem == each.name or stem.zfill(len(each.number)) == each.number]
-        if not (matches and stem):
+        typed = Path(name).name.removesuffix(".ipynb").lower().partition("_")[0]
+        number = re.sub(r"^\d(?!\d)", r"0\g<0>", typed)
+        if number in GONE:
+            raise StudyError(f"There is no notebook {number}. {GONE[number]}")
+        if number not in {each.number for each in NOTEBOOKS}:
             raise StudyError(f'There is no notebook "{name}". Choose from {", ".join(n.name for n in NOTEBOOKS)}.')
-        chosen.update(matches)
-    return [each for each in NOTEBOOKS if each in chosen or not names]
+        chosen.add(number)
+    return [each for each in NOTEBOOKS if each.number in chosen or not names]
 
 
 def no_matcher(profile: str) -> StudyError:

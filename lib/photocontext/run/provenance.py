@@ -6,48 +6,55 @@ import platform
 import shutil
 import subprocess
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from photocontext import __version__
 from photocontext.captioning import model as captioner
 from photocontext.captioning import picker
+from photocontext.checker import model as checker
 from photocontext.core import training
 from photocontext.core.code import code_digest
 from photocontext.core.devices import device
+from photocontext.core.files import file_digest
 from photocontext.core.folders import BUNDLED, INSTALLED
 from photocontext.core.profiles import Profile
 from photocontext.encoders import features
 from photocontext.encoders.standard import Encoders
-from photocontext.run.plan import MATCHING, NOTEBOOKS
+from photocontext.grounder import model as grounder
+from photocontext.run.plan import NOTEBOOKS
+
+VERSIONS = features.VERSIONS | {"training": training.VERSION, "captioner": captioner.VERSION}
+# Our own models are stages too, of whichever table reads or writes one.
+VERSIONS |= {"grounder": grounder.VERSION, "checker": checker.VERSION, "picker": picker.VERSION}
 
 # The stages of each encoder whose job is not also its one stage's name.
-STAGES: dict[str, tuple[str, ...]] = dict.fromkeys(["regions", "resnet18", "resnet50"], ("regions", "grids"))
-STAGES |= {"detector": ("detections",)}
-STAGES |= dict.fromkeys(["small_entailment", "large_entailment"], ("entailment",)) | {"subwords": ("words",)}
-STAGES |= {"tagger": ("entities",), "joint": ("joint_photos", "joint_texts"), "word_pieces": ("captioner",)}
-STAGES |= {
-    "crops": ("regions",),
-    "shaped_detector": ("detections",),
+STAGES: dict[str, tuple[str, ...]] = {
     "box_joint": ("joint_photos", "joint_texts", "looks"),
+    "crops": ("regions",),
+    "detector": ("detections",),
+    "regions": ("regions", "grids"),
+    "resnet18": ("regions", "grids"),
+    "resnet50": ("regions", "grids"),
+    "shaped_detector": ("detections",),
+    "small_entailment": ("entailment",),
+    "subwords": ("words",),
+    "tagger": ("entities",),
+    "topics": (),
+    "word_pieces": ("captioner",),
 }
 
 
-def recipe(profile: Profile, encoders: Encoders, table: str = "cosmos") -> dict[str, Any]:
-    """Return the settings, encoders and stage versions that a table depends on, by default those of the matcher."""
-    notebooks = [each for each in NOTEBOOKS if table in each.tables or (table, each.name) == ("cosmos", MATCHING)]
-    jobs = dict.fromkeys(job for each in notebooks or NOTEBOOKS for job in each.weights)
-    versions = features.VERSIONS | {
-        "training": training.VERSION,
-        "captioner": captioner.VERSION,
-        "picker": picker.VERSION,
-    }
+def recipe(profile: Profile, encoders: Encoders, table: str = "cosmos_matching") -> dict[str, Any]:
+    """Return the settings, encoders and stage versions that a table depends on. One of your own depends on all."""
+    notebooks = [each for each in NOTEBOOKS if table in each.tables] or NOTEBOOKS
+    jobs = dict.fromkeys(job for each in notebooks for job in each.weights)
     stages = [stage for job in jobs for stage in STAGES.get(job, (job,))]
-    stages += ["picker"] * (table == "captioning_real")
     settings = profile.captioning if table.startswith("captioning") else profile.cosmos
     parts = {
         "settings": asdict(profile.real_captions if table == "captioning_real" else settings),
         "encoders": {job: _described(getattr(encoders, job), getattr(Encoders(), job), profile) for job in jobs},
-        "stage_versions": {stage: versions[stage] for stage in [*stages, "training"]},
+        "stage_versions": {stage: VERSIONS[stage] for stage in [*stages, "training"]},
     }
     return dict(json.loads(json.dumps(parts)))  # As it will read back: tuples become lists.
 
@@ -60,9 +67,14 @@ def _described(encoder: Any, stand_in: Any, profile: Profile) -> Any:
     return {"class": kind.__qualname__, "code": code_digest(encoder)}
 
 
-def changed(stored: dict[str, Any], current: dict[str, Any]) -> list[str]:
-    """Return the names in the current recipe that a stored one lacks, or has another value for."""
-    return [name for part in current for name, value in current[part].items() if stored[part].get(name, ...) != value]
+def changed(stored: dict[str, Any], current: dict[str, Any], models: Path | None = None) -> list[str]:
+    """Return what makes a stored result stale: a setting, an encoder, a stage's version or a file among `models`."""
+    names = [name for part in current for name, value in current[part].items() if stored[part].get(name, ...) != value]
+    names += [stage for stage, version in stored["stage_versions"].items() if VERSIONS.get(stage, version) != version]
+    for file, digest in stored.get("models", {}).items():
+        if models and (models / file).exists() and file_digest(models / file) != digest:
+            names.append(file)
+    return list(dict.fromkeys(names))
 
 
 def commit() -> str | None:

@@ -1,6 +1,7 @@
 """What every notebook starts from: a profile with its settings, its folders, its data and its encoders."""
 
 import time
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -10,12 +11,13 @@ import pandas as pd
 
 from photocontext.core.cache import Cache
 from photocontext.core.errors import StudyError
-from photocontext.core.files import atomic
+from photocontext.core.files import atomic, file_digest
 from photocontext.core.folders import default_cache, recorded_results, workspace
 from photocontext.core.processes import show_progress
 from photocontext.core.profiles import find_profile
 from photocontext.core.results import Table, load_table
-from photocontext.core.statistics import tidy
+from photocontext.core.scores import Scores
+from photocontext.core.statistics import seeds_in_words, tidy
 from photocontext.datasets.selection import Datasets
 from photocontext.report.tables import Comparison, side_by_side
 from photocontext.run.folder import claim, refuse_own_files
@@ -51,7 +53,8 @@ class Study:
         self._settings = read_settings(self._data_folder) if profile == "paper" else None
         if self._settings:
             self.profile = replace(self.profile, cosmos=self._settings.cosmos, captioning=self._settings.captioning)
-        self.remark = ""  # Joins the label of each table written from now on.
+        self.remarks: dict[str, str] = {}  # They join the label of each table written from now on.
+        self._models: set[Path] = set()
         self._started = time.monotonic()
         show_progress()
 
@@ -75,7 +78,7 @@ class Study:
 
     @cached_property
     def grounders_encoders(self) -> "Encoders":
-        """The frozen models that the shipped grounder and checker were built on: for `paper` too, the stand-ins."""
+        """The frozen models that our grounder, checker and picker are built on: for `paper` too, the stand-ins."""
         from photocontext.encoders.standard import Encoders
 
         return Encoders() if self._settings else self.encoders
@@ -99,27 +102,43 @@ class Study:
             raise StudyError(f"{self.out} holds files that no run wrote. Choose an empty or a new folder for --out.")
         return self.out
 
-    def write(
-        self, name: str, *parts: pd.DataFrame, outcomes: pd.DataFrame | None = None, note: str = "", label: str = ""
-    ) -> Table:
-        """Store a result table in the run's folder, and the per-row outcomes behind it. A note adds to its label."""
-        from photocontext.encoders.features import VERSIONS
+    def model(self, file: str) -> Path:
+        """Return where the run keeps a model. Each table written from now on names it, and is stale once it changes."""
+        self._models.add(path := self.claim() / "models" / file)
+        return path
+
+    def write(self, name: str, *parts: Scores | pd.DataFrame, note: str = "", label: str = "") -> Table:
+        """Store a result table in the run's folder. A note adds to its label.
+
+        A part is `Scores`, whose rows are stored beside the table that is made from them, or else finished numbers,
+        such as counts and curves.
+        """
         from photocontext.run import provenance
 
+        opaque = [part.opaque() if isinstance(part, Scores) else part for part in parts]
+        rows = tidy(pd.concat([tidy(part.table() if isinstance(part, Scores) else part) for part in opaque]))
         label = label or (self.captioning_label if name.startswith("captioning") else self.label)
-        about: dict[str, Any] = {
-            "profile": self.profile.name,
-            "label": " ".join(filter(None, [label, self.remark, note])),
-        }
+        sentences = [label, *self.remarks.values(), note, seeds_in_words(rows)]
+        about: dict[str, Any] = {"profile": self.profile.name, "label": " ".join(filter(None, sentences))}
         about |= provenance.recipe(self.profile, self.encoders, name)
-        about["stage_versions"] |= {stage: VERSIONS[stage] for stage in sorted(self.features.used)}
+        about["models"] = {path.name: file_digest(path) for path in sorted(self._models) if path.exists()}
+        used = self.features.used | {path.stem for path in self._models}
+        about["stage_versions"] |= {stage: number for stage, number in provenance.VERSIONS.items() if stage in used}
         about["data"] = {split.name: split.digest() for split in self.data.read.values()}
         about |= provenance.origin() | {"seconds": round(time.monotonic() - self._started)}
-        table = Table(name, tidy(pd.concat([tidy(part) for part in parts])), about)
-        table.save(self.claim() / "results")
-        if outcomes is not None:
-            self.keep(name, outcomes)
+        table = Table(name, rows, about)
+        table.save(self.claim() / "results", [part for part in opaque if isinstance(part, Scores)])
         return table
+
+    def store_answers(
+        self, task: str, rows: pd.DataFrame, texts: Sequence[str], said: Mapping[str, Any], note: str
+    ) -> None:
+        """Store what our methods said of some rows, for `score` to pair yours with. `texts` are the columns of text."""
+        from photocontext.tools.tasks import row_ids, store_answers
+
+        caveat = "Demo data: no evidence about any method." if self.profile.is_demo else "Ours run on stand-in models."
+        path = self.claim() / "results" / "answers" / f"{task}.json"
+        store_answers(path, row_ids(rows, *texts), said, f"{caveat} {note}")
 
     def forget(self, *names: str) -> None:
         """Remove tables from the run's folder, with any figures of them, when what they rested on is gone."""
@@ -141,14 +160,14 @@ class Study:
     @property
     def captioning_label(self) -> str:
         """The words that go wherever this run's captioning numbers do."""
-        return self._labelled("Small models, one seed.", "images", "words")
+        return self._labelled("Small models.", "images", "words")
 
     def _labelled(self, on_laptop: str, *jobs: str) -> str:
         from photocontext.encoders.standard import STAND_INS, Encoders
 
         used = [STAND_INS[job] for job in jobs if getattr(self.encoders, job) == getattr(Encoders(), job)]
         models = f"Stand-in models: {', '.join(used)}." if used else ""
-        changed = "Run with a settings.toml." * (self._settings not in (None, Settings()))
+        changed = "" if self._settings in (None, Settings()) else "Run with a settings.toml."
         data = {"demo": "Demo data: no evidence about the paper.", "laptop": on_laptop}
         return " ".join(filter(None, [data.get(self.profile.name), changed, models]))
 

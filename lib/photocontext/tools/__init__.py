@@ -2,5 +2,5 @@
 
 import lazy_loader
 
-_FACE = {"answers": ["Answer"], "methods": ["caveat"], "shipped": ["MODELS", "load_head"]}
+_FACE = {"answers": ["Answer"], "methods": ["caveat"], "shipped": ["MODELS"], "stored_heads": ["load_head"]}
 __getattr__, __dir__, __all__ = lazy_loader.attach(__name__, submod_attrs=_FACE)

@@ -1,7 +1,7 @@
 """Why `check` answered as it did. The first sentence is always the one that decided."""
 
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,8 +9,6 @@ from scipy.special import expit
 
 from photocontext.checker import grounds
 from photocontext.core.boxes import area
-
-KINDS = {"who": "people", "where": "places", "when": "dates"}
 
 
 def region_in_words(box: np.ndarray) -> str:
@@ -20,34 +18,6 @@ def region_in_words(box: np.ndarray) -> str:
     x, y = ((box[:2] + box[2:]) / 2 * 5).astype(int).clip(0, 4)
     place = f"{('top', 'top', '', 'bottom', 'bottom')[y]} {('left', 'left', '', 'right', 'right')[x]}"
     return f"the {place.strip() or 'middle'} of the photo"
-
-
-def best_reasons(
-    row: Any, min_overlap: float, chances: np.ndarray, names: Sequence[Mapping[str, list[str]]]
-) -> list[str]:
-    """Explain one row of a first-version `Checker.judge`, which also has its `similarity` and its `names` cue.
-
-    `chances` are those of entailment, neither and contradiction, each way round.
-    """
-    subjects = [textwrap.shorten(subject, 60, placeholder="…") for subject in (row.subject1, row.subject2)]
-    reasons = [
-        f"Caption {number} is about “{subject}”, and points to {region_in_words(box)}."
-        for number, subject, box in zip((1, 2), subjects, (row.box1, row.box2), strict=True)
-    ]
-    apart = "are different things, so both captions can be true"
-    same = "may well be one thing" if row.overlap > min_overlap else apart
-    reasons.append(f"These {same} (overlap {row.overlap:.2f}).")
-    follows, _, contradicts = chances.max(axis=0)
-    relation = "The captions contradict each other" if contradicts > follows else "One caption follows from the other"
-    if max(follows, contradicts) < 0.5:
-        relation = "Neither caption follows from the other, or plainly contradicts it"
-    reasons.append(f"{relation} (contradiction {contradicts:.2f}, similarity {row.similarity:.2f}).")
-    for (kind, plural), conflict in zip(KINDS.items(), row.names, strict=True):
-        if conflict > 0:
-            sides = " against ".join(", ".join(each[kind]) for each in names)
-            reasons.append(f"They name different {plural}: {sides}.")
-    verdict = "conflict" if row.conflict > 0.5 else "do not conflict"
-    return [*reasons, f"On balance their words {verdict}{', but it is a close call' * bool(row.close_call)}."]
 
 
 def rule_reasons(row: Any, threshold: float) -> list[str]:
@@ -60,8 +30,8 @@ def rule_reasons(row: Any, threshold: float) -> list[str]:
     return [points, says] if row.similarity < threshold else [says, points]
 
 
-def cascade_reasons(row: Any, numbers: Sequence[int] = (1, 2)) -> list[str]:
-    """Explain one row of `Cascade.judge`, whose captions go by `numbers`."""
+def checker_reasons(row: Any, numbers: Sequence[int] = (1, 2)) -> list[str]:
+    """Explain one row of `Checker.judge`, whose captions go by `numbers`."""
     subjects = [f"“{textwrap.shorten(each.subject, 60, placeholder='…')}”" for each in row.read]
     regions = [region_in_words(box) for box in (row.box1, row.box2)]
     places, dates = (" against ".join(", ".join(getattr(r, part)) for r in row.read) for part in ("places", "dates"))

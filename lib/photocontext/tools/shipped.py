@@ -1,6 +1,5 @@
-"""Trained heads on disk, and the shipped ones at work on a user's own photos and texts."""
+"""The shipped models at work on a user's own photos and texts."""
 
-import json
 from collections.abc import Callable, Iterator, Sequence
 from itertools import batched, combinations, repeat
 from pathlib import Path
@@ -9,33 +8,28 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from safetensors import SafetensorError, safe_open
-from safetensors.torch import load_file, save
 
-from photocontext.checker.evidence import Evidence, unordered
+from photocontext.checker.evidence import Evidence
 from photocontext.checker.grounds import verdicts
 from photocontext.checker.model import Checker
 from photocontext.collect.captions import is_english
 from photocontext.core.boxes import to_pixels
 from photocontext.core.cache import Cache
-from photocontext.core.devices import device
 from photocontext.core.errors import StudyError
-from photocontext.core.files import stored_json, write_file
 from photocontext.core.folders import BUNDLED
 from photocontext.cosmos.detection import THRESHOLD, ground_pairs, out_of_context
 from photocontext.cosmos.heads import Head, locate
 from photocontext.cosmos.inputs import Inputs
-from photocontext.cosmos.matching import Matcher
 from photocontext.datasets.cosmos import as_captions
 from photocontext.datasets.rows import Split
 from photocontext.encoders.features import Features
 from photocontext.encoders.standard import Encoders
-from photocontext.grounder.better import BetterGrounder, BetterInputs
-from photocontext.grounder.model import Grounder
+from photocontext.grounder.cues import CueInputs
 from photocontext.tools.answers import of_several
 from photocontext.tools.methods import find_method
-from photocontext.tools.reasons import best_reasons, cascade_reasons, rule_reasons
+from photocontext.tools.reasons import checker_reasons, rule_reasons
 from photocontext.tools.requests import Request, checked_again
+from photocontext.tools.stored_heads import load_head
 
 MODELS = BUNDLED / "data" / "models"
 ROWS_AT_ONCE = 64
@@ -88,11 +82,11 @@ def _pair_answer(pair: Any, found: Any, method: str) -> Answer:
 
 
 def ground(requests: Sequence[Request]) -> Iterator[Answer]:
-    """Find the box that each phrase means, with our better grounder."""
+    """Find the box that each phrase means, with our grounder."""
 
     def answer(features: Features, rows: pd.DataFrame) -> Iterator[Answer]:
-        corpus = BetterInputs(features, ENCODERS).encode(Split("your phrases", rows.assign(text=rows.texts.str[0])))
-        for size, score, box in zip(rows["size"], *locate(BetterGrounder(_head("grounder")), corpus), strict=True):
+        corpus = CueInputs(features, ENCODERS).encode(Split("your phrases", rows.assign(text=rows.texts.str[0])))
+        for size, score, box in zip(rows["size"], *locate(_head("grounder"), corpus), strict=True):
             yield {"box": to_pixels(box, *size), "score": _rounded(score)}
 
     return in_order(requests, answer)
@@ -119,19 +113,8 @@ def in_order(
 def _by_checker(features: Features, rows: pd.DataFrame, boxes: bool, spare_memory: bool) -> pd.DataFrame:
     checker = Checker.load(MODELS / "checker.json")
     evidence = Evidence(features, _head("grounder"), ENCODERS, spare_memory)
-    if isinstance(checker, Checker):
-        return _by_first_checker(checker, evidence, rows)
     found = checker.judge(evidence, rows, boxes)
-    return found.assign(reasons=list(map(cascade_reasons, found.itertuples(), rows.numbers)))
-
-
-def _by_first_checker(checker: Checker, evidence: Evidence, rows: pd.DataFrame) -> pd.DataFrame:
-    found, pairs = checker.judge(evidence, rows), unordered(rows)
-    found = found.assign(similarity=evidence.similarity(pairs), names=list(evidence.names(pairs)))
-    chances = np.exp(evidence.relations(ENCODERS.entailment, pairs)).swapaxes(0, 1)
-    named = map(evidence.named, zip(rows.caption1, rows.caption2, strict=True))
-    reasons = map(best_reasons, found.itertuples(), repeat(checker.min_overlap), chances, named)
-    return found.assign(reasons=list(reasons))
+    return found.assign(reasons=list(map(checker_reasons, found.itertuples(), rows.numbers)))
 
 
 def _by_rule(features: Features, rows: pd.DataFrame) -> pd.DataFrame:
@@ -148,34 +131,3 @@ def _head(name: str) -> Head:
 
 def _rounded(number: float) -> float:
     return round(float(number), 4)
-
-
-FORMAT_VERSION = 1
-KINDS = {"Matcher": Matcher, "Grounder": Grounder}
-
-
-def save_head(head: Head, path: Path, **about: Any) -> None:
-    """Write a head. The same weights and settings give the same bytes."""
-    kind = type(head).__name__ if type(head) in KINDS.values() else f"your {type(head).__name__}"
-    header = {"format_version": FORMAT_VERSION, "kind": kind, "settings": head.settings} | about
-    weights = {name: tensor.half().cpu().contiguous() for name, tensor in head.state_dict().items()}
-    write_file(path, save(weights, metadata={"photocontext": json.dumps(header)}))
-
-
-def _header(path: Path) -> str:
-    try:
-        with safe_open(path, "pt") as file:
-            return str(file.metadata()["photocontext"])
-    except SafetensorError as error:
-        raise ValueError(error) from None
-
-
-def load_head(path: Path, kind: Any = None) -> tuple[Head, dict[str, Any]]:
-    """Return a head, ready to use, and what its file says about it. A head of your own needs its class as `kind`."""
-    fault = "is not a trained head ({}). Restore it, or run its notebook again."
-    with stored_json(path, FORMAT_VERSION, fault, _header) as header:
-        if not (kind := kind or KINDS.get(header["kind"])):
-            raise StudyError(f"{path} holds {header['kind']}. Pass that class as `kind`, or run its notebook again.")
-        head = kind(**header["settings"])
-        head.load_state_dict(load_file(path))
-    return head.eval().to(device()), header

@@ -3,21 +3,33 @@
 {% set rule = on("cosmos_detection", "COSMOS test") %}
 {% set same = on("cosmos_same_object", "Entities test") %}
 {% set bridge = on("cosmos_bridge", "Entities test") %}
-{% set repaired = on("cosmos_repaired", "Entities test") %}
-{% set best = on("cosmos_best", "COSMOS test part") %}
+{% set table2 = on("cosmos_table2", "Entities test") %}
+{% set table9 = on("cosmos_table9", "Entities test") %}
+{% set checker = on("cosmos_checker", "COSMOS test part") %}
 {% set real = on("captioning_real", "both corpora") %}
 {% set reddit = on("captioning_table1", "Reddit -NE") %}
 {% set collapse = on("captioning_collapse", "Reddit -NE") %}
-{% set veto, text = "accuracy_with_veto", "text alone, stored score" %}
-{% set ours = "full rule, stored score, stored boxes, with whole image" %}
-{% set repair, largest = "+ DINOv2's patches as features: repaired", " minus largest box (predicted)" %}
-{% set beyond_shape = audit("veto: the authors' box test minus veto: the photo's shape", veto) %}
-{% set idea = same("better grounder minus better grounder, photo swapped") %}
-{% set mended = bridge(repair ~ largest) %}
-{% set lead = real("phrase picker minus first words", "cider") %}
-{% set copying = real("contextual minus first words", "cider") %}
+{% set veto, text, cider = "accuracy_with_veto", "text alone, stored score", "cider_authors" %}
+{% set released = "full rule, stored score, stored boxes, with whole image" %}
+{% set described = "full rule, stored score, stored boxes, without whole image" %}
+{% set largest = " minus largest box (predicted)" %}
+{% set snopes, rest = audit("from Snopes", "out_of_context"), audit("from elsewhere", "out_of_context") %}
+{% set is_source = snopes.low > 0.9 and rest.high < 0.1 %}
+{% set theirs = audit("veto: the authors' box test minus no veto", veto) %}
+{% set exact, by_chance = audit("its own IoU", "exact_with_whole_image"), audit("another row's IoU", "exact_with_whole_image") %}
+{% set is_scene = exact.low > 0.5 and exact.low > by_chance.high %}
+{% set papers_best = printed("captioning_table1", "contextual", cider, "Reddit -NE") %}
+{% set sentence, constant = reddit("first sentence", cider), reddit("constant caption", cider) %}
+{% set is_trivial = sentence.low > papers_best.value and constant.low > papers_best.value %}
+{% set grounds = table9("detector-trained, true boxes").low > table9("largest box (true)").high and table9("detector-trained, true boxes minus detector-trained, true boxes, shuffled phrases").above %}
+{% macro verdicts(table, whose, caption) %}
+#wide(ruled((auto, 1.2fr, 1.1fr, auto, 1.15fr), ([{{ whose }}], [Claim], [Evidence], [Ours], [Verdict]),
+{% for (source, claim), cells in table.frame.iterrows() %}
+  {{ quoted(source) }}, {{ quoted(claim) }}, {{ quoted(cells.evidence) }}, {{ quoted(cells.ours.replace("-", "−")) }}, {{ quoted(cells.verdict) }},
+{% endfor %}
+), {{ quoted(caption ~ " " ~ table.note) }}){% endmacro %}
 {% macro figure(name, more="") %}
-#chart("{{ name }}", {{ quoted(drawn(name) ~ " Bars and bands are 95% intervals over photos. " ~ more) }}) <{{ name }}>
+#chart("{{ name }}", {{ quoted(drawn(name) ~ " Bars and bands are 95% intervals. " ~ more) }}) <{{ name }}>
 {% endmacro %}
 #let title = "What does the photo add? Replicating COSMOS and contextual image captioning"
 #let notes = sys.inputs.at("notes", default: "")
@@ -38,12 +50,11 @@
 #let abstract = [
   *Abstract.* We rebuild two papers on how a photo and its text make meaning together, with public data and small stand-in models
   that run on a laptop. COSMOS catches a photo used out of context by asking whether two captions are about one object in it.
-  {%+ call given(row("cosmos_matching", "COSMOS test", "with whole image", "match_accuracy").low > 0.5) %}Its matcher learns without labels, as claimed.{% endcall +%}
-  {%+ call given(not rule(ours ~ " minus " ~ text).above) %}But our rebuild gives both captions one box in {{ rule(ours, "same_box").pct }} of pairs, and adds nothing to comparing the sentences.{% endcall +%}
-  {%+ call given(not beyond_shape.above) %}The authors' own model does gain, yet no more than a rule that sees only the photo's shape, so the benchmark cannot confirm the idea.{% endcall +%}
-  {%+ call given(idea.above, mended.above) %}On a test that we built to need the photo, the idea passes once the boxes follow the text, and three changes to the training make them do so.{% endcall +%}
-  Contextual captioning claims that a photo and a paragraph together give a better caption than either.
-  {%+ call given(copying.below, lead.above) %}On {{ lead.rows }} real captions our small rebuild loses to copying the paragraph's first words, and a model that picks one of the paragraph's phrases beats both.{% endcall +%}
+  {%+ call given(is_source) %}In its public benchmark the label is the source: {{ snopes.hits }} of the {{ snopes.rows }} pairs from one fact-checker are out of context, and {{ rest.hits }} of the other {{ rest.rows }}.{% endcall +%}
+  {%+ call given(theirs.above, is_scene) %}The authors' boxes do add {{ theirs }} to comparing the sentences, but their two objects mostly seem to be the whole scene and one box.{% endcall +%}
+  {%+ call given(not rule(described ~ " minus " ~ text).above, grounds) %}Our rebuild adds nothing, though its loss does ground when it is given true boxes, so whether it can learn the idea stays open.{% endcall +%}
+  Contextual captioning claims that a photo and a paragraph together give a better caption than either. We had too few posts with photos to test that.
+  {%+ call given(is_trivial) %}But on its own test file, the paragraph's first sentence and even one constant caption score above its printed table.{% endcall +%}
   Every number here is read from a stored result by the code that typesets this article.
 ]
 #show: body => context if target() == "html" {
@@ -74,7 +85,7 @@ sets out to catch this from a photo and two captions that it has appeared with. 
 about different things in the photo. So the method first finds the box that each caption is about, and calls the pair _out of context_
 when the boxes overlap and the meanings do not. Its appeal is that nobody labels a box. A _matcher_ is trained only to score a photo's own
 caption above a random one, where a caption's score is that of its best box, and the best box is then taken to be the caption's subject.
-The paper reports an accuracy of {{ printed("cosmos_detection", ours).pct }}, against {{ printed("cosmos_detection", text).pct }} for
+The paper reports an accuracy of {{ printed("cosmos_detection", released).pct }}, against {{ printed("cosmos_detection", text).pct }} for
 comparing the sentences alone. It credits four choices: boxes, a sentence encoder, much data, and augmentation.
 
 *Contextual captioning* @captioning goes the other way. A caption in a newspaper or a textbook seldom just describes its photo: it leans
@@ -83,7 +94,7 @@ as the caption and the comments as the paragraph. It claims that both inputs do 
 and caption share words, that BERT's embeddings help, and that people prefer the result.
 
 Both papers thus say that the photo adds something to the text. We ask of each whether that is so, and design each experiment so that it
-could have come out the other way. @claims gives our verdict on every claim, and @findings the main result.
+could have come out the other way. @claims gives our verdict on every claim, and @findings the main results.
 
 {{ figure("findings") }}
 
@@ -98,15 +109,15 @@ third-party copies.
 *Models.* Both papers train small heads on frozen, pretrained encoders. We keep the heads, the losses and the rules, and put small public
 models in the place of the encoders. We call these _stand-ins_. COSMOS's two thresholds stay at the paper's 0.5.
 
-*Intervals.* Square brackets hold a 95% interval from resampling photos, not rows, since rows that share a photo rise and fall
-together. A difference is paired: both sides are resampled on the same photos. Trained models are means over three seeds unless we say
-otherwise. The intervals are not corrected for the number of comparisons.
+*Intervals.* Square brackets hold a 95% interval that covers both the test photos and the luck of training. We resample photos, not rows, since rows
+that share a photo rise and fall together, and a difference is paired on them. A trained model is a mean over three seeds, whose spread gives a second
+margin by Student's _t_. The two margins add as independent errors do. A number from one seed says so. No interval is corrected for the number of comparisons.
 
 *Controls.* Beside every model stands a control that ignores the input in question: the largest box, a constant caption, or the model
-itself given another row's photo or text. Before we compare two variants of a mechanism, we check that it acts at all.
+itself given another row's photo or text. A method that is fitted to labels stands beside a baseline that is fitted to the same labels. Before we compare two variants of a mechanism, we check that it acts at all.
 
 *Verdicts.* A claim _holds_ or _does not hold_ only on the paper's own data and models. Otherwise it is _seen with stand-ins_ when its interval
-lies above zero, every seed agrees, and the favoured side also beats its controls. It is _uninformative_ when the mechanism hardly acted,
+lies above zero and the favoured side also beats its controls. It is _uninformative_ when the mechanism hardly acted,
 or when the interval holds both zero and the paper's effect. A program gives these verdicts, from the stored numbers.
 
 = Deviations
@@ -131,62 +142,67 @@ the tanh.
 
 = Results of the replication
 
-#wide(ruled((auto, 1.2fr, 1.1fr, auto, 1.15fr), ([Paper], [Claim], [Evidence], [Ours], [Verdict]),
-{% for (paper, claim), cells in claims.frame.iterrows() %}
-  {{ quoted(paper) }}, {{ quoted(claim) }}, {{ quoted(cells.evidence) }}, {{ quoted(cells.ours.replace("-", "−")) }}, {{ quoted(cells.verdict) }},
-{% endfor %}
-), {{ quoted("The papers' claims, and what we found. " ~ claims.note) }}) <claims>
+{{ verdicts(claims, "Paper", "The papers' claims, and what we found.") }} <claims>
 
-{% set matching = row("cosmos_matching", "COSMOS test", "with whole image", "match_accuracy") %}
+{% set matching = row("cosmos_matching", "COSMOS test", "without whole image", "match_accuracy") %}
 {% call given(matching.low > 0.5) %}*Matching is learnt without labels.*{% endcall %} A photo's own caption outscores a random one
-{{ row("cosmos_matching", "Flickr8k test", "with whole image", "match_accuracy").pct }} of the time on Flickr8k, and {{ matching.pct }} on COSMOS's news photos,
+{{ row("cosmos_matching", "Flickr8k test", "without whole image", "match_accuracy").pct }} of the time on Flickr8k, and {{ matching.pct }} on COSMOS's news photos,
 where the paper has {{ printed("cosmos_matching", "with whole image", "match_accuracy").pct }}. That nearness is no reproduction: the paper
 trained on news, and we did not.
 
 {% set alone = rule(text) %}
 {% call given(alone.low <= printed("cosmos_detection", text).value <= alone.high) %}*The text-only baseline reproduces.*{% endcall %} The similarity that the benchmark stores gives {{ alone.ci }}.
 
-{% set gain = rule(ours ~ " minus " ~ text) %}
-{% call given(not gain.above) %}*The box test adds nothing to it in our rebuild.*{% endcall %} The gain is {{ gain.ci }} (@cosmos_detection).
-The test can only acquit a pair that the sentences have accused, and it does so only when the two boxes part. Ours are the very same box
-in {{ rule(ours, "same_box").pct }} of pairs. A third party has run the authors' own checkpoint on these rows @checkpoint.
-{% set theirs = audit("veto: the authors' box test minus no veto", veto) %}
-{% call given(theirs.above) %}With those overlaps the rule does gain, by {{ theirs.ci }}, to {{ audit("veto: the authors' box test", veto) }}.{% endcall %} We return to that gain in @audit.
+{% call given(theirs.above) %}*The authors' box test adds to it.*{% endcall %} A third party has run a checkpoint on these rows @checkpoint, which we take to be the
+authors', though nothing says where it came from. With its boxes the rule gains {{ theirs.ci }}, to {{ audit("veto: the authors' box test", veto) }}.
+{% call given(audit("veto: the authors' box test", veto).high < printed("cosmos_detection", released).value) %}That is short of the paper's figure, which is on more rows than are public.{% endcall %} We return to that gain in @audit.
+
+{% call given(not rule(described ~ " minus " ~ text).above, not rule(released ~ " minus " ~ text).above) %}*In our rebuild it adds nothing.*{% endcall %} As the paper describes the matcher, the gain is
+{{ rule(described ~ " minus " ~ text).ci }}. With the whole image as one more box, as in the released code, it is {{ rule(released ~ " minus " ~ text).ci }} (@cosmos_detection).
+The test can only acquit a pair that the sentences have accused, and only when the two boxes part. Ours are the very same box in
+{{ rule(described, "same_box").pct }} and {{ rule(released, "same_box").pct }} of pairs, and the checkpoint's in {{ rule("full rule, stored score, reference IoUs", "same_box").pct }}.
 
 {{ figure("cosmos_detection", "“Stored” scores and boxes come with the benchmark; “our” ones are computed from the captions and pixels. The reference IoUs are those of the authors' checkpoint.") }}
 
-{% set grounding = on("cosmos_grounding", "Entities test") %}
-{% call given(not grounding("matcher with whole image" ~ largest).above) %}*The matcher does not ground.*{% endcall %} Asked for a
-phrase's box, it is right {{ grounding("matcher with whole image").pct }} of the time. Always taking the largest box is right
-{{ grounding("largest box (predicted)").pct }} of the time. The paper's one control, a random box, is too weak to show this.
-{% set smallest = row("cosmos_diagnosis", "Flickr8k dev", "smallest box alone", "match_accuracy") %}
-{% call given(smallest.low > 0.5) %}Nor does matching need the right box: left only each photo's smallest, the model still matches {{ smallest.pct }} of the captions,{% endcall %} since every box's features know much of the scene.
+{% call given(not table2("matcher without whole image" ~ largest).above) %}*With our detector's boxes, the matcher does no better than the largest.*{% endcall %} Asked for a
+phrase's box, the matcher as described has an accuracy of {{ table2("matcher without whole image") }}, and always taking the largest box {{ table2("largest box (predicted)") }}.
+As released it has {{ table2("matcher with whole image") }}, since it answers with the whole image {{ table2("matcher with whole image", "chose_whole_image").pct }} of the time.
+The paper's one control, a random box, is too weak to show this. But our stand-in shares the blame: the best of DETR's boxes would get only {{ table2("best available box (predicted)") }}.
+
+{% call given(grounds) %}*With true boxes, the same loss does ground.*{% endcall %} Trained on phrases, with people's boxes as the candidates and no word on which is meant, the model
+of the paper's Table 9 gets {{ table9("detector-trained, true boxes").ci }}. The largest true box gets {{ table9("largest box (true)") }}, and the model with another photo's phrase
+{{ table9("detector-trained, true boxes, shuffled phrases") }} (@cosmos_table9). So we cannot say that the loss is at fault.
+
+{{ figure("cosmos_table9") }}
 
 {% set idle = row("cosmos_table5", "COSMOS test", "COSMOS", "same_box") %}
-{% call given(idle.value >= 0.85) %}*So the paper's ablations are uninformative here.*{% endcall %} They compare switches on a part that hardly
+{% call given(idle.value >= 0.85) %}*The paper's ablations are uninformative here.*{% endcall %} They compare switches on a part that hardly
 acts. Our COSMOS scores {{ row("cosmos_table5", "COSMOS test", "COSMOS minus att-RNN", "context_accuracy").ci }} against its strongest published rival,
-which looks like a success. But it gives one box to {{ idle.pct }} of pairs: it leads because it stays closest to text alone.
+which looks like a success. But it gives one box to {{ idle.pct }} of pairs: it leads because it stays closest to text alone. It also has a sentence encoder,
+where the rivals have word vectors. Our largest training set is smaller than the paper's smallest, and Flickr's captions have too few names to test hypernyms.
 
 = An audit of the benchmark <audit>
 
 An accuracy means what it seems to only if the labels cannot be had an easier way. Papadopoulos et al. @verite first showed that one
 modality alone does well on COSMOS. We looked for what gives the labels away (@cosmos_audit).
 
-{% set site = audit("the site is Snopes") %}
-{% call given(site.low > printed("cosmos_detection", ours).value) %}*The source site gives the label.*{% endcall %} Calling a pair out of context just when its
-article is on one fact-checking site is right on {{ site.pct }} of the rows. A classifier trained on the labels gets
+{% call given(is_source) %}*The label is the source.*{% endcall %} Of the {{ snopes.rows }} pairs whose article is on the fact-checking site Snopes, {{ snopes.hits }} are out of context.
+Of the other {{ rest.rows }}, {{ rest.hits }} are. So the address alone, with nothing fitted, is right on {{ audit("the site is Snopes").pct }} of the rows. A classifier trained on the labels gets
 {{ audit("learnt: caption 1 alone").pct }} from the first caption alone, and {{ audit("learnt: the photo alone").pct }} from the photo alone,
 though neither can show a conflict. We keep each photo's rows in one fold, for {{ audit("repeated photos", "shares_its_photo").pct }} of the rows share their
 photo with another. With folds that ignore this, the photo alone would seem to get {{ audit("learnt: the photo alone, folds not grouped").pct }}.
 
-{% call given(not beyond_shape.above) %}*The photo's shape does what the authors' boxes do.*{% endcall %} The box test is a veto on the
-sentences' alarms. In its place we put a veto that reads no caption, and asks only how near the photo's shape is to a camera's. It lifts text alone by
-{{ audit("veto: the photo's shape minus no veto", veto).ci }}, and once the shape is known the box test adds
-{{ audit("veto: its shape or the box test minus veto: the photo's shape", veto).ci }}. The veto's threshold is fitted to other folds' labels, but its form was
-picked on these rows, which flatters it.
 {% set random = audit("veto: the authors' box test minus veto: at random, as often", veto) %}
-{% call given(random.above) %}The box test does beat a veto at random, by {{ random.ci }}, so it tracks something.{% endcall %} But a gain on these rows is no proof that
-a model has found an object.
+*The benchmark cannot say why the boxes help.* The box test is a veto on the sentences' alarms.
+{% call given(random.above) %}It beats a veto at random, by {{ random.ci }}, so it tracks something.{% endcall %} But whatever tracks the source gains too. With a threshold that is
+fitted to other folds' labels, the boxes' overlap gets {{ audit("fitted veto: the boxes' IoU", veto) }}, the photo's plain aspect ratio {{ audit("fitted veto: aspect ratio", veto) }}, and its nearness to a
+press camera's shape {{ audit("fitted veto: nearness to 3:2", veto) }}. We picked that last form on these rows, which flatters it.
+{% set apart, together = audit("the shape does not veto, boxes apart", "alarm_is_right"), audit("the shape does not veto, boxes overlap", "alarm_is_right") %}
+{% call given(apart.high < together.low) %}Nor does it explain the boxes: of the alarms that it leaves, {{ together.pct }} are right where the boxes overlap, and {{ apart.pct }} where they part.{% endcall +%}
+
+{% call given(is_scene) %}*The two objects mostly seem to be the scene and one box.*{% endcall %} We have only the overlap of the checkpoint's two boxes. But each row has just eleven
+candidates: ten stored boxes and the whole image. In {{ exact.rows }} rows the overlap is neither none nor total. In {{ exact.pct }} of those it equals, to within rounding, that of one box with the
+whole image. Another row's overlap does so in {{ by_chance.pct }}. This is an inference, and says nothing of the few rows whose boxes do not touch.
 
 The right of @cosmos_audit plots the labels against the stored similarity, and the rule's accuracy against its thresholds. A step just at the
 paper's threshold is what choosing rows with the score in view would leave. It would not prove that, and says nothing of intent.
@@ -196,74 +212,52 @@ VERITE was built against such shortcuts. On its true and miscaptioned pairs the 
 
 {{ figure("cosmos_audit", "“Learnt” rows are cross-validated on the labels. Nothing was chosen by the sensitivity curves.") }}
 
-= The same-object test and the bridge
+= Our own models
 
-== A test that needs the photo
+These are no part of either paper, and are judged apart, by the same rules (@own).
 
-COSMOS's idea is that a photo can tell whether two texts mean one object. The benchmark cannot settle that, so we test it directly. From
-public annotations we pair phrases on one photo. They mean the _same_ if people gave them one object, and _differ_ if their true boxes
-hardly overlap. Within each kind of thing and each band of the phrases' similarity we keep as many pairs of each, so chance is a half, and
-neither kind nor similarity can tell. A model answers as the paper's rule does: one thing, if its two boxes overlap.
+{{ verdicts(own, "Our", "What we claim of our own models.") }} <own>
 
-{% set published = same("matcher minus matcher, photo swapped") %}
-{% call given(published.level) %}*The published matcher fails.*{% endcall %} It gets {{ same("matcher").ci }} on {{ same("matcher").rows }} pairs, and
-{{ same("matcher, photo swapped") }} when it is shown another photo (@cosmos_same_object).
+== A grounder
 
-{% call given(idea.above) %}*The idea passes.*{% endcall %} We built a grounder that, like the matcher, trains on no box label. It adds written cues and a
-frozen image-text model's view of each box, with a few weights fitted to a dev split's boxes, and finds a phrase's box
-{{ row("cosmos_grounder", "Entities test", "better grounder").pct }} of the time. With its boxes the test gets {{ same("better grounder").ci }},
-which is {{ idea.ci }} over a swapped photo. These rows have one seed.
+{% set grounding = on("cosmos_grounding", "Entities test") %}
+Our grounder scores each of a wider set of boxes by ten cues, such as the detector's name for it and a frozen image-text model's view of it. One cue is learnt from photos and phrases alone.
+The ten weights are fitted to the boxes of a dev split. It finds a phrase's box with an accuracy of {{ grounding("grounder").ci }}.
+{% call given(grounding("grounder minus fitted, without the phrase").above) %}The same boxes and fitting without the phrase get {{ grounding("fitted, without the phrase") }} (@cosmos_grounding).{% endcall +%}
 
-{% set beyond = on("cosmos_same_object", "Entities test, beyond the words") %}
-{% call given(same("better grounder minus text alone").below) %}*Yet words tell more.*{% endcall %} Balancing similarity does not silence them: a text
-classifier trained on the dev split gets {{ same("text alone") }}. Having seen that, we added slices that are balanced on its score too.
-{% call given(beyond("better grounder minus better grounder, photo swapped").above) %}There the grounder gets {{ beyond("better grounder") }}, against {{ beyond("better grounder, photo swapped") }} with a swapped photo: the photo helps where the words are level.{% endcall +%}
+{{ figure("cosmos_grounding") }}
+
+== A test of the idea, and how it leaks
+
+COSMOS's idea is that a photo can tell whether two texts mean one object. To test that directly, we pair phrases on one photo from
+public annotations. They mean the _same_ if people gave them one object, and _differ_ if their true boxes
+hardly overlap. Within each kind of thing and each band of the phrases' similarity we keep as many pairs of each, so chance is a half.
+A model answers as the paper's rule does: one thing, if its two boxes overlap (@cosmos_same_object).
+
+The matcher gets {{ same("matcher").ci }}. Our grounder gets {{ same("grounder").ci }}, and {{ same("grounder, photo swapped") }} on a swapped photo.
+{% set adds, refcoco = same("text and boxes minus text alone"), row("cosmos_same_object", "RefCOCO test", "text and boxes minus text alone") %}
+{% call given(same("text alone").low > same("grounder").high) %}*But the test does not need the photo.*{% endcall %} A classifier of the words alone, trained on the dev split, gets {{ same("text alone").ci }}.
+Given the grounder's boxes too, it gains {{ adds.ci }}. On RefCOCO, whose phrases say where a thing is, it gains {{ refcoco.ci }}.
 
 {{ figure("cosmos_same_object", "A head has used the photo only as far as it stands right of both grey marks on its row.") }}
 
-== Why the published loss does not ground
+{% set repair = "+ DINOv2's patches as features: repaired" %}
+{% set fair, swapped = bridge("repaired, but no whole image" ~ largest), bridge(repair ~ " minus " ~ repair ~ ", photo swapped", "same_object") %}
+We also tried to repair the matcher, with a wrong photo in place of a wrong text, phrases in place of captions, and other features.
+{% call given(not fair.above, not swapped.above) %}It is not shown to work. Among the largest box's own candidates it scores {{ fair.ci }} against it, and on this test {{ swapped.ci }} against a swapped photo.{% endcall +%}
 
-The loss sets two _texts_ against one photo. Let a head add a large bonus to one box, whatever the text. That box then wins for both
-texts, its bonus is in both scores, and the loss never sees it. So the head may settle on whichever box says most about the scene, and
-match every text there. Set two _photos_ against one text instead, and such a bonus is punished.
-
-To test this account we walk from the published matcher to a grounder, one change at a time (@cosmos_bridge).
-{% set stuck, freed = bridge("as published", "same_box"), bridge("+ a wrong photo in place of a wrong text", "same_box") %}
-{% call given(freed.high < stuck.low) %}A wrong photo in place of a wrong text takes the pairs with one box from {{ stuck.pct }} to {{ freed.pct }}.{% endcall +%}
-{% call given(mended.above) %}With two more changes, phrases for captions and DINOv2’s patches for the ResNet's features, the paper's own heads and margin beat the largest box, by {{ mended.ci }}.{% endcall +%}
-We call this the _repaired_ matcher.
-{% call given(not bridge("repaired, but a wrong text" ~ largest).above, not bridge("repaired, but whole captions" ~ largest).above, not bridge("repaired, but crops" ~ largest).above) %}With any one of the three undone, its lead is gone or within noise.{% endcall +%}
-{% call given(not bridge("published, but no whole image" ~ largest).above) %}The whole-image box is not the culprit: without it, the published matcher still does not beat the largest box.{% endcall +%}
-The repair was the best of some thirty unrecorded trials on the dev split, and its lead is small. Most of what our grounder has beyond it
-comes from written cues.
-
-{{ figure("cosmos_bridge", "Rows with a plus add to the row above. The others make one change alone, or undo one.") }}
-
-== The ablations, where they can show something
-
-On the repaired matcher the box test acts, so we ran the paper's ablations again.
-{% set data, rival = repaired("100% of the photos minus 10% of the photos"), repaired("COSMOS minus att-RNN") %}
-{% call given(data.above, rival.above) %}Two of its orderings now appear in grounding: ten times the photos gain {{ data.ci }}, and boxes beat the strongest rival by {{ rival.ci }}.{% endcall +%}
-{% call given(not repaired("sentence encoder minus word vectors + LSTM").above, not repaired("all three minus hypernyms").above) %}The sentence encoder's lead and the gain from augmentation do not.{% endcall +%}
-{% set cost = row("cosmos_repaired", "COSMOS test", "COSMOS minus text alone", "context_accuracy") %}
-{% call given(cost.below) %}On COSMOS's benchmark the repaired matcher is _worse_ than text alone: the difference is {{ cost.ci }}. The matcher that grounds scores lower there than the one that does not.{% endcall +%}
-
-= A checker for ordinary pairs
+== A checker for ordinary pairs
 
 The paper's rule flags any two captions of one thing that are not alike, and honest people often describe a photo in unlike words.
-Similarity alone passes only {{ row("cosmos_behaviour", "two descriptions", "text alone").pct }} of the pairs of Flickr8k's descriptions, and
-{{ row("cosmos_behaviour", "caption and alt text", "text alone").pct }} of Wikipedia's captions beside their own alt text. Our checker flags a pair
-only on a ground that it can state: two places, two dates, a contradiction or a denial. It then asks the paper's question, and lifts the
-flag if the captions are about two things in the photo.
+Similarity alone passes only {{ row("cosmos_behaviour", "two descriptions", "text alone", "passed").pct }} of the pairs of Flickr8k's descriptions. Our checker flags a pair
+only on a ground that it can state: two places, two dates, a contradiction or a denial. It passes {{ row("cosmos_behaviour", "two descriptions", "our checker", "passed").pct }} of them.
+Each such set has one class, so these shares are no accuracies, and must be read beside the false pairs that are caught (@cosmos_behaviour).
 
-It passes {{ row("cosmos_behaviour", "two descriptions", "best").pct }} and {{ row("cosmos_behaviour", "caption and alt text", "best").pct }} of those
-fair pairs (@cosmos_behaviour). Its weights are fitted to the labels of a dev part of the benchmark. On the other part, where it is the
-second checker that we have scored, it gets {{ best("best").ci }}, which is {{ best("best minus text alone").ci }} against text
-alone. On VERITE, to which nothing was fitted, it gets {{ row("cosmos_behaviour", "VERITE, true and false", "best").ci }}.
-{% set photo = best("best minus best, without the photo") %}
-{% call given(not photo.above) %}The photo earns it nothing on the benchmark, {{ photo.ci }},{% endcall %} but on template-made captions about different objects it is right
-{{ row("cosmos_behaviour", "different objects", "best").pct }} of the time with the photo, and {{ row("cosmos_behaviour", "different objects", "best, without the photo").pct }}
-without. Much of its score on the benchmark comes from reading denials and grammar, which is partly the fact-checkers' style.
+{% call given(not checker("our checker minus TF-IDF").above) %}*On the benchmark it does not beat counting words.*{% endcall %} It is fitted to the labels of a dev part, and on the other part gets
+{{ checker("our checker").ci }}. TF-IDF gets {{ checker("TF-IDF") }} from all the same labels, and {{ checker("TF-IDF, dev part alone") }} from the dev part's alone.
+{% set misled = on("cosmos_checker", "COSMOS, where wording misleads") %}
+{% call given(misled("our checker minus text alone").below) %}Much of its score is the fact-checkers' style: where their wording misleads, it gets {{ misled("our checker") }}, and text alone {{ misled("text alone") }}.{% endcall +%}
+{% call given(not checker("our checker minus our checker, without the photo").above) %}Fitted without the photo, it gets {{ checker("our checker, without the photo") }}.{% endcall +%}
 
 {{ figure("cosmos_behaviour") }}
 
@@ -271,12 +265,15 @@ without. Much of its score on the benchmark comes from reading denials and gramm
 
 == Reddit's posts
 
-Without Reddit's photos we can rebuild only the text-only model. Scored as the authors' code scores, its CIDEr is
-{{ reddit("text-only", "cider_authors").ci }}, where the paper has {{ printed("captioning_table1", "text-only", "cider_authors", "Reddit -NE") }}.
-{% call given(reddit("text-only minus constant caption", "cider_authors").below) %}But one constant caption does better, at {{ reddit("constant caption", "cider_authors") }},{% endcall %} and
-the first sentence of the comments gets {{ reddit("first sentence", "cider_authors") }}. The paper has neither control. We settled our
-rule for the constant after seeing two other rules' test scores.
+{% call given(is_trivial) %}*Trivial captions score above the printed table.*{% endcall %} We take the paper's own test file of titles without names, and score as its released code does.
+The first sentence of the comments has a CIDEr of {{ sentence.ci }}, and one constant caption {{ constant.ci }}. The paper's best model is printed at {{ papers_best }} (@captioning_table1).
+The paper has neither control. Its table may have come from another scorer, and we settled our rule for the constant after seeing two other rules' test scores.
+By CIDEr we mean CIDEr-D, as is usual.
 
+{{ figure("captioning_table1") }}
+
+Without Reddit's photos we can rebuild only the text-only model. Its CIDEr is {{ reddit("text-only", cider).ci }}, where the paper has
+{{ printed("captioning_table1", "text-only", cider, "Reddit -NE") }}.
 Our model writes its {{ reddit("text-only", "cider").rows }} captions with {{ reddit("text-only", "distinct_words").count }} distinct words, where people used
 {{ reddit("references", "distinct_words").count }}. We changed one suspect at a time, with one seed, on a sample of the posts.
 {% set words = collapse("as in 10", "distinct_words") %}
@@ -289,35 +286,9 @@ We therefore draw no verdict from it.
 
 == Captions that people wrote
 
-On Flickr8k's descriptions made into posts, with one seed,
-{% set mix = on("captioning_flickr", "Flickr8k even mix") %}
-{% call given(mix("contextual minus image-only", "cider").above, mix("contextual minus text-only", "cider").above) %}both inputs do beat either:{% endcall %} CIDEr is
-{{ mix("contextual", "cider") }}, against {{ mix("image-only", "cider") }} for the photo and {{ mix("text-only", "cider") }} for the paragraph. But we made
-those posts up. So we turn to {{ lead.rows }} real ones, cross-validated in folds that keep a photo's copies, an article and a chapter together. The LSTMs are
-first trained on Flickr8k and Reddit's text, and then tuned on each fold with three seeds (@captioning_real).
-
-{% call given(copying.below) %}*The paper's model loses to copying.*{% endcall %} The contextual LSTM has a CIDEr of {{ real("contextual", "cider").ci }}, and the
-paragraph's first words {{ real("first words", "cider").ci }}. It writes with {{ real("contextual", "distinct_words").count }} distinct words, so its captions cannot rank
-its inputs. Its loss on the true caption can.
-{% set with_text, with_photo = real("image-only minus contextual", "val_loss"), real("text-only minus contextual", "val_loss") %}
-{% call given(with_text.above, with_photo.below) %}Adding the paragraph to the photo gains {{ with_text.ci }} nats a token, but adding the photo to the paragraph gains {{ with_photo.ci }}: it does harm.{% endcall +%}
-With a copy mechanism, which the paper leaves to future work, CIDEr is {{ real("pointer-generator", "cider").ci }}. These are results about
-little data: they do not say what the model could learn from the paper's many posts.
-
-{% call given(lead.above) %}*Picking a phrase beats copying.*{% endcall %} Our own captioner writes nothing. One regression gives each word's chance of being in the
-caption, from its place, kind and rarity, and from how well a frozen image-text model finds it in the photo. A second ranks the paragraph's
-phrases. It gets {{ real("phrase picker", "cider").ci }}, or {{ lead.ci }} over the first words, and by construction it invents no name or number.
-{% call given(real("phrase picker minus first words", "semsim").below) %}By the mean of word vectors it is behind them.{% endcall %} Its design
-was chosen on these same posts, so that score flatters it.
-
-{% set sees, blind = "phrase picker minus phrase picker, shuffled photos", "phrase picker minus text-only phrase picker" %}
-{% call given(real(sees, "cider").above) %}*The photo helps the picker a little.*{% endcall %} Its own photo is worth {{ real(sees, "cider").ci }} over another's,
-and {{ real(blind, "cider").ci }} over a picker trained with none. The smallest effect that these posts would reveal four times in five is
-{{ real(blind, "smallest_effect") }}.
-{% set wiki, books = row("captioning_real", "Concadia", blind, "cider"), row("captioning_real", "Saylor", blind, "cider") %}
-{% call given(wiki.above, books.level) %}The gain is on Wikipedia, {{ wiki.ci }}, whose captions name what is pictured. On the textbooks, {{ books.ci }}, none shows.{% endcall +%}
-
-{{ figure("captioning_real") }}
+We have only {{ real("contextual", "cider").rows }} real posts with photos, from Wikipedia and textbooks, and cross-validate on them. Tuned on so few, the paper's model takes a tiny fraction of the
+paper's steps, and writes with {{ real("contextual", "distinct_words").count }} distinct words. Its CIDEr is {{ real("contextual", "cider").ci }}, where the paragraph's first words get {{ real("first words", "cider").ci }}.
+That is a finding about our training, and no test of the paper's claims. The project's own captioner picks a phrase of the paragraph. Its design was chosen on these same posts, so we claim nothing for it.
 
 = Limits
 
@@ -333,9 +304,9 @@ groups of people.
 
 = Conclusion
 
-{% call given(not beyond_shape.above, idea.above, mended.above) %}COSMOS's idea passes our test, but neither its loss, at our scale, nor its benchmark shows that. A model that never moves its box scores as text alone does, a rule that never reads a caption gains as much as the authors' boxes, and the loss can be met without finding any object. Asking for the right photo, and not the right text, is the first step to one that does.{% endcall +%}
-{% call given(copying.below) %}For contextual captioning, the baseline to beat is the paragraph itself.{% endcall %} In both cases the lesson came from a control that
-takes a few lines: give the model the wrong photo, and see what it loses.
+{% call given(is_source, theirs.above, is_scene) %}COSMOS's box test does gain on its benchmark. But the labels there follow the source, and the boxes that gain mostly seem to set one box against the whole scene. So the gain is neither proof nor disproof that a model has found an object.{% endcall +%}
+{% call given(is_trivial) %}For contextual captioning, the baselines to beat need no model.{% endcall %} In both cases the lesson came from a control that
+takes a few lines. Whether a photo can tell one object from two, and whether it improves a caption, we leave open.
 
 *Reproducing this article.* `photocontext run` repeats the study on generated data, and with `--profile laptop` on the real data.
 `photocontext article` typesets the stored results, and marks any sentence here that they contradict. `photocontext score` puts another

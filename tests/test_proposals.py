@@ -5,8 +5,8 @@ from photocontext.core.cache import Cache
 from photocontext.encoders.detector import Detections
 from photocontext.encoders.features import Features
 from photocontext.encoders.subjects import SubjectFinder
-from photocontext.grounder.cues import SCENE, place_fit, place_words, pool_patches, propose, without_places
-from photocontext.grounder.model import WEIGHTS, Grounder
+from photocontext.grounder.phrases import place_words, without_places
+from photocontext.grounder.proposals import SCENE, place_fit, pool_patches, propose
 
 NAMES = {0: "dog", 1: "person"}
 
@@ -57,9 +57,3 @@ def test_a_phrases_subject(tmp_path):
     phrases = ["the two men beside a red bus", "a woman holding flowers", "a group of dogs", "a boy and a girl"]
     found = Features(Cache(tmp_path)).subjects(SubjectFinder(), phrases)
     assert found == [("men", True), ("woman", False), ("dogs", True), ("girl", True)]
-
-
-def test_reweighing_a_grounder_leaves_the_original_alone():
-    head = Grounder(20, 20, kinds=2)
-    assert head.with_weights({"learnt": 0}).settings["weights"] == WEIGHTS | {"learnt": 0}
-    assert head.settings["weights"] == WEIGHTS

@@ -1,17 +1,25 @@
-"""The better grounder: its rules by hand, and its answers on photos whose layout is known."""
+"""The grounder: its rules by hand, its fit on planted cues, and its answers on photos whose layout is known."""
+
+from functools import partial
 
 import numpy as np
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageOps
+from planted_cues import planted_cues
 from skimage import data
 
 from photocontext import ground
-from photocontext.core.boxes import WHOLE_IMAGE, grid_cells
+from photocontext.core.boxes import WHOLE_IMAGE, grid_cells, iou
+from photocontext.core.profiles import CosmosSettings, Schedule
+from photocontext.cosmos import heads
 from photocontext.encoders.images import BoxJointEncoder, JointEncoder, box_looks
-from photocontext.grounder.better import relation_fit
+from photocontext.grounder import Grounder, fit_weights
+from photocontext.grounder.fitting import Candidates
 from photocontext.grounder.phrases import RELATIONS, plainly, read_phrase
+from photocontext.grounder.proposals import relation_fit
 
 
 @pytest.mark.parametrize(
@@ -70,6 +78,32 @@ def test_the_whole_photos_look_is_siglips_own_vector_and_has_no_contrast():
     look, contrast = np.split(box_looks(encoder, encoder.photos(cat)[0], WHOLE_IMAGE), 2, axis=1)
     np.testing.assert_allclose(look, JointEncoder.photos(encoder, cat)[0], atol=2e-3)
     np.testing.assert_allclose(contrast, 0, atol=1e-4)
+
+
+def test_the_fit_recovers_planted_weights_in_units_of_the_name():
+    torch.manual_seed(0)
+    cues = dict(zip(["name", "size", "look"], torch.randn(3, 4000, 6), strict=True))
+    is_box = torch.arange(6) < torch.randint(2, 7, (4000, 1))
+    chances = (1.5 * cues["name"] - 0.75 * cues["size"]).masked_fill(~is_box, -torch.inf).softmax(dim=1)
+    is_right = torch.arange(6) == torch.multinomial(chances, 1)
+    is_right[:100] = False  # No box is right, which says nothing of the weights.
+    found = fit_weights(Candidates(cues, is_box, is_right), list(cues))
+    assert found == pytest.approx({"name": 1, "size": -0.5, "look": 0}, abs=0.05)
+
+
+def test_a_score_is_the_weighted_sum_of_the_cues_and_reweighing_makes_a_copy(planted):
+    corpus = planted_cues(planted(2, 0)[0])
+    head, batch = Grounder(*corpus.dims, {"size": 1.0}).eval(), corpus.batch(np.array([0]), np.array([0]))
+    assert head.with_weights({"size": -2.0}).box_scores(batch).tolist() == [[0, -2, -4, -6]]
+    assert head.box_scores(batch).tolist() == [[0, 1, 2, 3]]
+
+
+def test_training_learns_which_box_a_phrase_means_without_being_told(planted, tmp_path):
+    train, val, (test, truth) = planted(96, 0)[0], planted(8, 1)[0], planted(20, 2)
+    settings = CosmosSettings((0,), Schedule(0.01, batch_size=16, max_epochs=10), 4)
+    make = partial(Grounder, weights={"learnt": 1.0})
+    head = heads.train(make, planted_cues(train), planted_cues(val), settings, tmp_path)[0].head
+    assert (iou(heads.locate(head, planted_cues(test))[1], truth) > 0.99).mean() > 0.8  # Chance is 0.25.
 
 
 def strip(*photos):
