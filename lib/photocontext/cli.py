@@ -85,7 +85,10 @@ def list_data(
     from photocontext.datasets import catalogue, downloads
 
     root = (data or workspace() / "datasets").resolve()
-    downloads.download(download, root, typer.echo) if download else catalogue.list_sources(root, typer.echo)
+    if download:
+        downloads.download(download, root, typer.echo)
+    else:
+        catalogue.list_sources(root, typer.echo)
 
 
 @app.command()
@@ -190,7 +193,7 @@ def main() -> None:
     except SystemExit as stop:
         if stop.code == 130:  # How typer passes on a Ctrl-C.
             resumes = sys.argv[1] in {"run", "prepare", "data"} or "--train" in sys.argv
-            typer.echo("\nStopped." + " Run the same command to resume." * resumes, err=True)
+            typer.echo("\nStopped. Run the same command to resume." if resumes else "\nStopped.", err=True)
         raise
     except StudyError as error:
         sys.exit(str(error))

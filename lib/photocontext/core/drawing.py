@@ -1,10 +1,10 @@
 """The study's one look, in Okabe and Ito's colour-blind-safe palette, and a photo drawn with its boxes."""
 
+import io
 import textwrap
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
-from typing import BinaryIO
 
 import matplotlib.pyplot as plt
 import matplotlib.style
@@ -64,8 +64,10 @@ def grounded_texts(photo: Photo, texts: Sequence[str], boxes: Sequence[np.ndarra
     return figure
 
 
-def save_picture(figure: Figure, path: Path | BinaryIO, kind: str = "") -> None:
-    """Write and close a figure of the user's own texts, whose letters the font may lack."""
+def picture_bytes(figure: Figure, kind: str) -> bytes:
+    """Close a figure of the user's own texts, whose letters the font may lack, and return it as "png", say."""
+    picture = io.BytesIO()
     with warnings.catch_warnings(action="ignore"):
-        figure.savefig(path, format=kind or None, bbox_inches="tight")
+        figure.savefig(picture, format=kind, bbox_inches="tight")
     plt.close(figure)
+    return picture.getvalue()

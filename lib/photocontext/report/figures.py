@@ -4,12 +4,11 @@ from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
-import matplotlib.pyplot as plt
 import pandas as pd
 from matplotlib.figure import Figure
 
 from photocontext.core.errors import StudyError
-from photocontext.core.files import write_file
+from photocontext.core.files import write_files
 from photocontext.core.folders import recorded_results, workspace
 from photocontext.core.profiles import find_profile
 from photocontext.core.results import Table, load_tables
@@ -17,62 +16,71 @@ from photocontext.report import pictures
 from photocontext.report.captions import caption_of
 from photocontext.report.charts import CHARTS, chart
 from photocontext.report.claims import claims_table
-from photocontext.report.saving import save
+from photocontext.report.saving import Files, figure_files
 from photocontext.report.style import for_print, small_print
 from photocontext.report.summary import findings_chart
 from photocontext.report.tex import claims_latex, sheets
 
 
-def _save(figure: Figure, stem: Path, source: str = "") -> list[Path]:
-    written = save(figure, stem, source)
-    plt.close(figure)
-    return written
+def _chart_files(figure: Figure, table: Table, stem: Path) -> Files:
+    caption = f"{caption_of(stem.name)} {small_print(table)}\n"
+    return figure_files(for_print(figure), stem, table.digest) | {stem.with_suffix(".caption.txt"): caption}
 
 
-def write_chart(figure: Figure, table: Table, stem: Path) -> list[Path]:
+def write_chart(figure: Figure, table: Table, stem: Path) -> None:
     """Write a chart for print, as PNG and PDF, with its caption beside it."""
-    write_file(caption := stem.with_suffix(".caption.txt"), f"{caption_of(stem.name)} {small_print(table)}\n")
-    return [*_save(for_print(figure), stem, table.digest), caption]
+    write_files(_chart_files(figure, table, stem))
+
+
+def _result_files(results: Path, out: Path) -> Files:
+    if not (tables := load_tables(results)):
+        raise StudyError(f"There are no results in {results}. Make some with `photocontext run`.")
+    files: Files = {}
+    for name, table in tables.items():
+        if name in CHARTS:
+            files |= _chart_files(chart(table), table, out / name)
+        files |= {out / path: text for path, text in sheets(table).items()}
+    if all(table.about.get("profile") != "demo" for table in tables.values()):
+        files[out / "claims.tex"] = claims_latex(claims_table(tables))
+        if {"cosmos_audit", "cosmos_same_object"} <= tables.keys():
+            files |= _chart_files(findings_chart(tables), tables["cosmos_audit"], out / "findings")
+    return files
 
 
 def write_figures(results: Path, out: Path) -> list[Path]:
     """Write each table in a results folder as LaTeX and as a chart. Real results also get the claims' verdicts."""
-    if not (tables := load_tables(results)):
-        raise StudyError(f"There are no results in {results}. Make some with `photocontext run`.")
-    written, texts = [], dict[Path, str]()
-    for name, table in tables.items():
-        written += write_chart(chart(table), table, out / name) if name in CHARTS else []
-        texts |= sheets(table)
-    if all(table.about.get("profile") != "demo" for table in tables.values()):
-        texts[Path("claims.tex")] = claims_latex(claims_table(tables))
-        if {"cosmos_audit", "cosmos_same_object"} <= tables.keys():
-            written += write_chart(findings_chart(tables), tables["cosmos_audit"], out / "findings")
-    for path, text in texts.items():
-        write_file(out / path, text)
-    return written + [out / path for path in texts]
+    files = _result_files(results, out)
+    write_files(files)
+    return list(files)
 
 
-def write_pictures(run: Path, out: Path) -> list[Path]:
+def _picture_files(run: Path, out: Path) -> Files:
     """Draw the figures that need a run's photos and captions. Only the demo's may leave the run's folder."""
-    written, tables = [], load_tables(run / "results")
+    files: Files = {}
+    tables = load_tables(run / "results")
     for name, table, draw in (
         ("word_clouds", "cosmos_table6", pictures.word_clouds),
         ("grounded_pairs", "cosmos_detection", pictures.grounded_pairs),
     ):
-        if table in tables and (rows := run / "predictions" / f"{name}.parquet").exists():
+        rows = run / "predictions" / f"{name}.parquet"
+        if table in tables and rows.exists():
             about = tables[table].about
             folder = out if about["profile"] == "demo" else run / "figures"
             try:
-                written += _save(draw(pd.read_parquet(rows), about["label"]), folder / name)
+                files |= figure_files(draw(pd.read_parquet(rows), about["label"]), folder / name)
             except (ValueError, OSError) as error:
                 raise StudyError(f"{rows} cannot be drawn ({error}). Run the notebook of {table} again.") from None
-    return written
+    return files
 
 
 def write_all(profile: str, run: Path | None, out: Path | None, say: Callable[[str], None] = print) -> None:
     """Draw a profile's recorded results or, given a run's folder, that run's with its pictures."""
     find_profile(profile)
-    out = out or (run / "figures" if run else workspace() / "figures" / profile)
-    written = write_figures(run / "results" if run else recorded_results(profile), out)
-    for folder, count in Counter(path.parent for path in written + (write_pictures(run, out) if run else [])).items():
+    if run:
+        folder = out or run / "figures"
+        files = _result_files(run / "results", folder) | _picture_files(run, folder)
+    else:
+        files = _result_files(recorded_results(profile), out or workspace() / "figures" / profile)
+    write_files(files, refuse=out is not None)  # A folder that the user names may be their paper's.
+    for folder, count in Counter(path.parent for path in files).items():
         say(f"Wrote {count} files to {folder}")

@@ -1,7 +1,6 @@
 """What `check`, `ground` and `caption` answer: as JSON, in words, as a picture, and as a page."""
 
 import base64
-import io
 import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -12,10 +11,12 @@ from PIL import Image
 
 from photocontext.core.boxes import Boxes, to_fractions
 from photocontext.core.errors import StudyError
-from photocontext.core.files import write_file
+from photocontext.core.files import refuse_own_input, refuse_users_files, write_file
 from photocontext.core.pages import render
 from photocontext.core.photos import small_jpeg
 from photocontext.tools.requests import Request
+
+PICTURES, PAGES = (".png", ".pdf", ".jpg", ".jpeg", ".svg"), (".html", ".htm")
 
 
 @dataclass(frozen=True)
@@ -46,18 +47,27 @@ class Answer:
         return []
 
     def _repr_png_(self) -> bytes:
-        _draw([self], png := io.BytesIO(), "png")
-        return png.getvalue()
+        return _draw([self], "png")
 
     def plot(self, path: str | Path, *others: "Answer") -> None:
         """Write the photo with its boxes, and those of other answers about it, as .png, .pdf, .jpg or .svg."""
-        _draw([self, *others], picture := io.BytesIO(), Path(path).suffix[1:])
-        write_file(Path(path), picture.getvalue())
+        path = Path(path).expanduser()
+        check_output(path, PICTURES, [self.request.photo])
+        write_file(path, _draw([self, *others], path.suffix[1:]), refuse=True)
+
+
+def check_output(path: Path, suffixes: Sequence[str], inputs: Sequence[Path]) -> None:
+    """Refuse a name for a picture or a page that has the wrong ending, or is that of an input or a user's file."""
+    if path.suffix.lower() not in suffixes:
+        raise StudyError(f"{path} cannot be written. End it in {' or '.join(suffixes)}.")
+    refuse_own_input([path], inputs)
+    refuse_users_files([path])
 
 
 def headline(answer: Mapping[str, Any]) -> str:
     """Put a verdict into words."""
-    return f"{'not ' * (not answer['out_of_context'])}out of context{' (unsure)' * (answer.get('verdict') == 'unsure')}"
+    words = "out of context" if answer["out_of_context"] else "not out of context"
+    return f"{words} (unsure)" if answer.get("verdict") == "unsure" else words
 
 
 def of_several(pairs: list[dict[str, Any]]) -> dict[str, Any]:
@@ -84,14 +94,14 @@ def _boxes(request: Request, answer: dict[str, Any]) -> Boxes:
     return to_fractions([answer[key] for key in ("box", "box1", "box2") if key in answer], *request.size)
 
 
-def _draw(answers: Sequence[Answer], file: io.BytesIO, kind: str) -> None:
-    from photocontext.core.drawing import grounded_texts, save_picture
+def _draw(answers: Sequence[Answer], kind: str) -> bytes:
+    from photocontext.core.drawing import grounded_texts, picture_bytes
 
     first, texts = answers[0], [text for each in answers for text in each.request.texts]
     texts = [] if "caption" in first.json else texts  # A paragraph has no box.
     title = "\n".join(textwrap.fill(each[0].upper() + each[1:], 75) for each in first._sentences)
     boxes = [box for each in answers for box in _boxes(each.request, each.json)]
-    save_picture(grounded_texts(first.image or first.request.photo, texts, boxes, title), file, kind)
+    return picture_bytes(grounded_texts(first.image or first.request.photo, texts, boxes, title), kind)
 
 
 def write_check_page(path: Path, requests: Sequence[Request], answers: Sequence[dict[str, Any]], caveat: str) -> None:
@@ -104,7 +114,7 @@ def write_check_page(path: Path, requests: Sequence[Request], answers: Sequence[
             pairs.append(answer | shown | {"jpeg": _thumbnail(request.photo), "headline": headline(answer)})
     pairs.sort(key=lambda pair: -pair["score"])
     errors = [answer["error"] for answer in answers if "error" in answer]
-    write_file(path, render("check.html", pairs=pairs, errors=errors, caveat=caveat))
+    write_file(path, render("check.html", pairs=pairs, errors=errors, caveat=caveat), refuse=True)
 
 
 def _thumbnail(photo: Path) -> str:

@@ -12,13 +12,12 @@ from PIL import Image
 from photocontext.core.errors import StudyError
 from photocontext.core.photos import reduced_and_size
 from photocontext.datasets.triples import read_triples
-from photocontext.tools.answers import Answer, write_check_page
+from photocontext.tools.answers import PAGES, PICTURES, Answer, check_output, write_check_page
 from photocontext.tools.methods import caveat, find_method
 from photocontext.tools.requests import Request, make_request, read_requests
 
 CAPTIONS = ("The first caption", "The second caption")
 MAX_CAPTIONS = 10
-PICTURES, PAGES = (".png", ".pdf", ".jpg", ".jpeg", ".svg"), (".html", ".htm")
 
 type Photo = str | Path | Image.Image
 type Answerer = Callable[[Sequence[Request]], Iterator[dict[str, Any]]]
@@ -53,7 +52,8 @@ def _ask(photo: Photo, texts: dict[str, str], answers: Answerer) -> Answer:
     if isinstance(photo, Image.Image):
         seen, size = reduced_and_size(photo)
         with TemporaryDirectory() as scratch:
-            seen.save(path := Path(scratch, "photo.ppm"))
+            path = Path(scratch, "photo.ppm")
+            seen.save(path)
             return _answer(make_request(path, texts)._replace(size=size), answers, seen)
     if not isinstance(photo, str | Path):
         raise StudyError(f"A photo is a path or a PIL image, and this is a {type(photo).__name__}.")
@@ -61,7 +61,8 @@ def _ask(photo: Photo, texts: dict[str, str], answers: Answerer) -> Answer:
 
 
 def _answer(request: Request, answers: Answerer, image: Image.Image | None = None) -> Answer:
-    if "error" in (found := next(answers([request]))):
+    found = next(answers([request]))
+    if "error" in found:
         raise StudyError(found["error"])
     return Answer(request, found, image)
 
@@ -86,7 +87,8 @@ def _told(requests: Sequence[Request], answers: Answerer, as_json: bool, say: Ca
     """Print each answer as it comes."""
     told = []
     for request, found in zip(requests, answers(requests), strict=True):
-        told.append(answer := Answer(request, found))
+        answer = Answer(request, found)
+        told.append(answer)
         say(json.dumps(found) if as_json else f"{'error' if 'error' in found else request.photo}: {answer}")
     return told
 
@@ -147,11 +149,9 @@ def answer_command(
         requests = [make_request(photo, _named(texts))]
     else:
         requests = [make_request(photo, {f"Phrase {number}": text}) for number, text in enumerate(texts, 1)]
-    for flag, path, kinds in (("--plot", plot, PICTURES), ("--report", report, PAGES)):
-        if path and (path.suffix.lower() not in kinds or path.is_dir()):
-            raise StudyError(f"{flag} cannot write {path}. End it in {' or '.join(kinds)}.")
-        if path and path.exists() and path.samefile(table or requests[0].photo):
-            raise StudyError(f"{flag} would write over the {'table' if table else 'photo'}. Give it another name.")
+    for path, suffixes in ((plot, PICTURES), (report, PAGES)):
+        if path:
+            check_output(path, suffixes, [table or requests[0].photo])
     answers = _told(requests, partial(_pointed, method, boxes or bool(plot or report), spare_memory=True), as_json, say)
     if method:
         say(caveat(method), err=as_json)
