@@ -2,13 +2,12 @@ CONDA := $(shell command -v micromamba || command -v mamba || command -v conda)
 ENV := $(CURDIR)/.conda
 BIN := .conda/bin
 READY := .conda/.ready
-SPEC ?= environment.yml
 
 export PATH := $(ENV)/bin:$(PATH)
 export JUPYTER_PREFER_ENV_PATH := 1
 export PYTHONNOUSERSITE := 1
 
-.PHONY: study test test-package test-demo lab env notebooks print cuda lock
+.PHONY: study test test-package test-demo lab env notebooks print cuda lock always
 
 study: env  ## run the demo study
 	$(BIN)/photocontext run
@@ -23,26 +22,24 @@ test-package: env
 	$(BIN)/pytest -q -m "not after_demo"
 
 test-demo: env  ## the demo from an empty cache, then on the warm one the notebooks, with their exercises solved
-	set -e; PHOTOCONTEXT_CACHE=$$(mktemp -d); export PHOTOCONTEXT_CACHE; trap 'rm -rf "$$PHOTOCONTEXT_CACHE"' EXIT; \
-	$(BIN)/photocontext run; \
+	set -e; scratch=$$(mktemp -d); trap 'rm -rf "$$scratch"' EXIT; \
+	export PHOTOCONTEXT_CACHE="$$scratch/cache" PHOTOCONTEXT_TEST_RUN="$$scratch/demo"; \
+	$(BIN)/photocontext run --out "$$PHOTOCONTEXT_TEST_RUN"; \
 	$(BIN)/pytest -q -m after_demo; \
-	$(BIN)/python scripts/solve_notebooks.py "$$PHOTOCONTEXT_CACHE/solved"; \
-	$(BIN)/pytest -q --nbval-lax --nbval-current-env "$$PHOTOCONTEXT_CACHE/solved"
+	$(BIN)/python scripts/solve_notebooks.py "$$scratch/solved" "$$PHOTOCONTEXT_TEST_RUN"; \
+	$(BIN)/pytest -q --nbval-lax --nbval-current-env "$$scratch/solved"
 
 lab: env  ## open the first notebook, with runs/ and figures/ in reach
 	$(BIN)/jupyter lab --ServerApp.root_dir=. --LabApp.default_url=/lab/tree/notebooks/00_overview.ipynb
 
 notebooks: env  ## refresh the committed notebooks and demo results from a demo run
-	$(BIN)/photocontext run --record
+	$(BIN)/photocontext run --record notebooks/[0-9]*.ipynb
 	$(BIN)/python scripts/refresh_notebooks.py runs/demo
 
 print: env  ## refresh the committed figures, tables and article from the recorded results
-	rm -rf figures/laptop
-	$(BIN)/photocontext figures
-	$(BIN)/photocontext article
-	cp site/article.pdf docs/
+	$(BIN)/python scripts/refresh_print.py
 
-env: $(READY)  ## only the set-up
+env: $(READY)  ## only the set-up; SPEC=FILE makes it from that file
 
 cuda: env  ## on Linux, put PyPI's CUDA builds in place of conda-forge's CPU builds of torch and torchvision
 	$(BIN)/python -m pip uninstall --quiet --yes torch torchvision
@@ -52,18 +49,11 @@ cuda: env  ## on Linux, put PyPI's CUDA builds in place of conda-forge's CPU bui
 	$(BIN)/python -c "import torch, detectron2.modeling; print('CUDA', torch.version.cuda, '- GPUs:', torch.cuda.device_count())"
 
 lock: env  ## pin every package of this environment
-	$(BIN)/python scripts/write_lock.py > environment-linux-64.lock.yml
+	$(BIN)/python scripts/write_lock.py
 
 $(READY): .conda/.created pyproject.toml
 	$(BIN)/python -m pip install --quiet --no-deps --no-build-isolation --editable .
 	touch $@
 
-# The build strings in environment.yml are those of Linux on x86-64. Elsewhere, the versions alone are asked for.
-.conda/.created: $(SPEC)
-	@test -n "$(CONDA)" || { echo "This needs micromamba, mamba or conda. Install micromamba as described at"; \
-	echo "https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html and run make again."; \
-	echo "Or, in a Python 3.12 virtual environment: pip install . && photocontext run"; exit 1; }
-	rm -rf .conda
-	if [ "$$(uname -sm)" = "Linux x86_64" ]; then cat $(SPEC); else sed 's/=cpu[^ ]*//' $(SPEC); fi > .environment.yml
-	"$(CONDA)" env create --yes --quiet --prefix "$(ENV)" --file .environment.yml
-	touch $@
+.conda/.created: always
+	@sh scripts/create_env.sh "$(CONDA)" "$(SPEC)"

@@ -8,6 +8,7 @@ from pathlib import Path
 import nbformat
 from PIL import Image
 
+from photocontext.core.files import notebook_cells, write_file
 from photocontext.run.plan import NOTEBOOKS
 
 
@@ -36,7 +37,10 @@ def refresh(executed: Path, committed: Path) -> None:
                 output.execution_count = count
             if "image/png" in output.get("data", {}):
                 output.data["image/png"] = with_small_palette(output.data["image/png"])
-    nbformat.write(notebook, committed)
+    refreshed = (nbformat.writes(notebook) + "\n").encode()
+    if notebook_cells(refreshed) != notebook_cells(committed.read_bytes()):
+        sys.exit(f"{committed} and {executed} have different cells. Run that notebook again.")
+    write_file(committed, refreshed)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Copy the notebooks with each exercise's solution in its cell, for nbval to run.
 
+Its arguments are the folder for the copies, and that of the run which they are to use.
 A copy expects every mark to be "Right.", and fails if the exercises change anything in the run's folder.
 """
 
@@ -10,6 +11,7 @@ from pathlib import Path
 import nbformat
 from nbformat.v4 import new_code_cell, new_output
 
+from photocontext.core.files import write_file
 from photocontext.run.course import RIGHT
 from photocontext.run.plan import NOTEBOOKS
 
@@ -32,6 +34,9 @@ def solved(notebook: nbformat.NotebookNode) -> nbformat.NotebookNode:
 
 
 if __name__ == "__main__":
-    (folder := Path(sys.argv[1])).mkdir(parents=True, exist_ok=True)
+    folder, run = map(Path, sys.argv[1:])
     for each in NOTEBOOKS:
-        nbformat.write(solved(nbformat.read(each.path, 4)), folder / each.path.name)
+        notebook = solved(nbformat.read(each.path, 4))
+        parameters = next(cell for cell in notebook.cells if "parameters" in cell.metadata.get("tags", []))
+        parameters.source += f"\nout = {str(run.resolve())!r}"
+        write_file(folder / each.path.name, nbformat.writes(notebook))

@@ -2,6 +2,7 @@ import ast
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tomllib
@@ -10,6 +11,7 @@ from importlib.metadata import packages_distributions, version
 
 import nbformat
 import papermill
+import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
@@ -17,7 +19,8 @@ from photocontext.core import processes
 from photocontext.core.folders import BUNDLED, recorded_results
 from photocontext.core.results import load_table
 from photocontext.report.charts import chart
-from photocontext.report.style import for_print, save
+from photocontext.report.saving import save
+from photocontext.report.style import for_print
 from photocontext.run.kernel import OwnKernel
 from photocontext.run.plan import NOTEBOOKS
 
@@ -74,7 +77,7 @@ def test_a_wheel_carries_notebooks_results_and_heads_and_draws_figures_without_t
         wheel.extractall(tmp_path / "site")
     bundled = tmp_path / "site" / "photocontext" / "bundled"
     assert all((bundled / "notebooks" / each.path.name).exists() for each in NOTEBOOKS)
-    assert {path.stem for path in bundled.glob("data/models/*")} == {
+    assert {path.stem for path in bundled.glob("data/models/[!.]*.*")} == {
         "matcher",
         "grounder",
         "checker",
@@ -93,7 +96,7 @@ sys.argv = ["photocontext", "figures"]; cli.main()"""
     assert done.returncode == 0, done.stderr
     assert set((tmp_path / "site").rglob("*")) == installed
     drawn, committed = tmp_path / "figures" / "laptop", BUNDLED / "figures" / "laptop"
-    assert {path.name for path in drawn.iterdir()} == {path.name for path in committed.iterdir()}
+    assert {path.name for path in drawn.glob("[!.]*.*")} == {path.name for path in committed.glob("[!.]*.*")}
     assert all(path.read_text() == (committed / path.name).read_text() for path in drawn.glob("*.tex"))
     for name in ("cosmos_audit", "captioning_flickr"):  # Drawn again, in this other process: the same bytes.
         table = load_table(recorded_results("laptop"), name)
@@ -128,9 +131,58 @@ def test_a_character_that_the_output_cannot_hold_is_escaped():
     assert done.stdout.strip() == b"caf\xe9 \\u2192"
 
 
-def test_make_says_how_to_get_conda(tmp_path):
-    for name in ("Makefile", "environment.yml", "pyproject.toml"):
-        (tmp_path / name).write_bytes((BUNDLED / name).read_bytes())
-    done = subprocess.run(["make", "study", "CONDA="], cwd=tmp_path, capture_output=True, text=True)
+FAKE_CONDA = """#!/bin/sh
+mkdir -p "$6/bin"
+grep -q unsolvable "$8" && exit 1
+cp "$8" "$6/made_from"
+printf '#!/bin/sh\\n' > "$6/bin/python" && chmod +x "$6/bin/python"
+"""
+
+
+@pytest.fixture
+def make(tmp_path):
+    """Runs the Makefile in a folder of its own, with a stand-in for conda."""
+    shutil.copy(BUNDLED / "Makefile", tmp_path)
+    shutil.copytree(BUNDLED / "scripts", tmp_path / "scripts")
+    files = {"environment.yml": "loose", "lock.yml": "exact", "bad.yml": "unsolvable", "pyproject.toml": ""}
+    for name, text in (files | {"conda": FAKE_CONDA}).items():
+        (tmp_path / name).write_text(text)
+    (tmp_path / "conda").chmod(0o755)
+    alone = {"PATH": os.environ["PATH"]}  # Without the flags of a make that runs these tests.
+
+    def make(*arguments):
+        command = ["make", "env", f"CONDA={tmp_path / 'conda'}", *arguments]
+        return subprocess.run(command, cwd=tmp_path, env=alone, capture_output=True, text=True)
+
+    return make
+
+
+def test_make_says_how_to_get_conda(make):
+    done = make("CONDA=")
     assert done.returncode != 0
     assert "Install micromamba" in done.stdout
+
+
+def test_make_builds_the_spec_that_is_asked_for_and_never_drops_an_environment(make, tmp_path):
+    made_from = tmp_path / ".conda/made_from"
+    assert make().returncode == 0
+    (tmp_path / ".conda/mine").touch()
+    (tmp_path / "environment.yml").write_text("looser")
+    assert "make env SPEC=environment.yml" in make().stdout
+    assert make("SPEC=bad.yml").returncode != 0
+    assert made_from.read_text() == "loose"
+    assert (tmp_path / ".conda/mine").exists()
+
+    assert "is kept as set_aside/conda_" in make("SPEC=lock.yml").stdout
+    for again in (make(), make("SPEC=lock.yml")):
+        assert (again.returncode, again.stdout) == (0, "")
+    assert made_from.read_text() == "exact"
+    assert len(list(tmp_path.glob("set_aside/*/mine"))) == 1
+
+
+def test_make_keeps_an_environment_whose_stamp_names_no_spec(make, tmp_path):
+    make()
+    (tmp_path / ".conda/.created").write_text("")
+    os.utime(tmp_path / ".conda/.created", (0, 0))
+    (tmp_path / "environment.yml").write_text("looser")
+    assert (make().stdout, (tmp_path / ".conda/made_from").read_text()) == ("", "loose")
