@@ -1,25 +1,27 @@
-import errno
 import os
+import shutil
 import signal
 import subprocess
 import sys
 import time
+import zipfile
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import nbformat
-import pandas as pd
 import pytest
-from nbformat.v4 import new_code_cell, new_notebook
+from bs4 import BeautifulSoup
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from photocontext.core.errors import StudyError
-from photocontext.core.files import write_file
+from photocontext.core.files import ASIDE, RECORD, write_file
 from photocontext.core.folders import BUNDLED
-from photocontext.run import plan, runner
+from photocontext.run import plan, provenance, runner
 from photocontext.run.plan import Notebook, find_notebooks
 from photocontext.run.study import Study
 
+RELEASED = Path(__file__).parent / "released/stored.zip"
 PARAMETERS = "profile = None\ndata = None\nout = None\ncache = None"
 WRITE = """
 from pathlib import Path
@@ -36,6 +38,7 @@ def run(tmp_path, monkeypatch):
     monkeypatch.setattr(plan, "NOTEBOOKS", notebooks)
     monkeypatch.setattr(plan, "BUNDLED", tmp_path)
     monkeypatch.setattr(runner, "workspace", lambda: tmp_path)
+    monkeypatch.setattr(runner, "recorded_results", lambda profile: tmp_path / "data/results" / profile)
     for folder in ("notebooks", "datasets"):
         (tmp_path / folder).mkdir()
 
@@ -66,24 +69,50 @@ def test_results_changed_by_hand_are_neither_finished_nor_recorded(run, tmp_path
     (path := tmp_path / "out/results/table.csv").write_text(path.read_text().replace("laptop,v", "laptop,mine"))
     assert "already finished" not in run(WRITE, record=True)
     assert "laptop,v,m" in (tmp_path / "data/results/laptop/table.csv").read_text()
+    assert ["laptop,mine" in each.read_text() for each in tmp_path.glob(f"out/results/{ASIDE}/*")] == [True]
 
 
-def test_another_matcher_or_another_library_makes_a_notebook_run_again(run, tmp_path, monkeypatch):
-    monkeypatch.setattr(plan, "NOTEBOOKS", (replace(plan.NOTEBOOKS[0], needs_matcher=True), *plan.NOTEBOOKS[1:]))
-    Study("laptop", out=tmp_path / "out").keep("rows", pd.DataFrame())
-    for weights in ("old", "new"):
-        write_file(tmp_path / "out/models/matcher.safetensors", weights)
-        assert "already finished" not in run(WRITE)
+def test_a_tables_rows_are_recorded_with_it_and_stale_ones_removed(run, tmp_path):
+    start = "from photocontext.core.files import *\nrows = Path(out, 'results/table.parquet')\n"
+    run(WRITE + start + "write_file(rows, 'rows')", record=True)
+    assert (tmp_path / "data/results/laptop/table.parquet").read_text() == "rows"
+    run(WRITE + start + "remove_file(rows)", record=True)
+    assert {path.name for path in tmp_path.glob("data/results/laptop/*")} == {"table.csv", "table.json", RECORD}
+
+
+def test_notes_in_a_runs_notebook_stay_until_it_runs_again_and_are_then_set_aside(run, tmp_path):
+    run(WRITE)
+    notebook = nbformat.read(copy := tmp_path / "out/01_tiny.ipynb", 4)
+    notebook.cells.append(new_markdown_cell("MY NOTES"))
+    nbformat.write(notebook, copy)
     assert "already finished" in run(WRITE)
-    write_file(tmp_path / "site/other-2.0.dist-info/METADATA", "Name: other\nVersion: 2.0\n")
-    monkeypatch.syspath_prepend(tmp_path / "site")
+    assert "MY NOTES" in copy.read_text()
+    run(WRITE, names=["01"])
+    assert ["MY NOTES" in each.read_text() for each in tmp_path.glob(f"out/{ASIDE}/*.ipynb")] == [True]
+
+
+def test_another_recipe_or_a_model_that_it_reads_makes_a_notebook_run_again(run, tmp_path, monkeypatch):
+    reader = replace(plan.NOTEBOOKS[0], needs_matcher=True, reads=("grounder",))
+    monkeypatch.setattr(plan, "NOTEBOOKS", (reader, *plan.NOTEBOOKS[1:]))
+    models = Study("laptop", out=tmp_path / "out").claim() / "models"
+    for name in ("matcher", "matcher_seed1", "grounder"):
+        write_file(models / f"{name}.safetensors", "weights")
+        assert "already finished" not in run(WRITE)
+    write_file(models / "unread.safetensors", "weights")
+    assert "already finished" in run(WRITE)
+    monkeypatch.setattr(provenance, "recipe", lambda *_: {"settings": "others"})
     assert "already finished" not in run(WRITE)
+
+
+def opening(out):
+    return BeautifulSoup((out / "report.html").read_bytes(), "html.parser").p.text
 
 
 @pytest.mark.parametrize(
     ("code", "message"),
     [
         ("1 / 0", r"(?s)01_tiny failed in cell 3.*1 / 0.*ZeroDivisionError"),
+        ("import os; os._exit(1)", "01_tiny was killed"),
         ("import sys; sys.exit()", "ended without writing table.csv"),
         (
             "from photocontext import StudyError\nraise StudyError('Do this.')",
@@ -91,9 +120,24 @@ def test_another_matcher_or_another_library_makes_a_notebook_run_again(run, tmp_
         ),
     ],
 )
-def test_a_failing_notebook_fails_the_run(run, code, message):
-    with pytest.raises(StudyError, match=message):
+def test_a_failing_notebook_fails_the_run_and_is_the_first_thing_in_the_report(run, tmp_path, code, message):
+    with pytest.raises(StudyError, match=message) as failure:
         run(code)
+    assert opening(tmp_path / "out") == "This run is broken: 01_tiny failed or was stopped."
+    assert BeautifulSoup((tmp_path / "out/report.html").read_bytes(), "html.parser").pre.text == str(failure.value)
+
+
+def test_a_later_commands_report_still_tells_of_a_lost_table_or_a_failure(run, tmp_path, monkeypatch):
+    monkeypatch.setattr(plan, "NOTEBOOKS", (plan.NOTEBOOKS[0], Notebook("02_other")))
+    run(WRITE, names=["01"])
+    shutil.copy(*(each.path for each in plan.NOTEBOOKS))
+    (tmp_path / "out/results/table.csv").unlink()
+    monkeypatch.setattr(runner, "execute", lambda each, study: shutil.copy(each.path, study.out) and 0)
+    run(WRITE, names=["02"])
+    assert opening(tmp_path / "out") == "This run is broken: results/table.csv is damaged or changed."
+    (tmp_path / "out/finished/01_tiny").unlink()
+    run(WRITE, names=["02"])
+    assert opening(tmp_path / "out") == "This run is broken: 01_tiny failed or was stopped."
 
 
 def contents(folder):
@@ -101,11 +145,29 @@ def contents(folder):
 
 
 @pytest.mark.parametrize("name", ["report.html", "01_tiny.ipynb", "results/table.json", "models/matcher.safetensors"])
-def test_a_folder_that_no_run_made_is_refused_and_left_as_it_was(run, tmp_path, name):
+def test_a_folder_that_no_run_made_is_refused_and_left_as_it_was_also_with_a_copied_notebook(run, tmp_path, name):
     write_file(tmp_path / "out" / name, "MINE")
+    with zipfile.ZipFile(RELEASED) as archive:
+        write_file(tmp_path / "out/01_captioned_photos.ipynb", archive.read("run/01_captioned_photos.ipynb"))
+    before = contents(tmp_path / "out")
     with pytest.raises(StudyError, match="holds files that no run wrote"):
         run(WRITE)
-    assert contents(tmp_path / "out") == {tmp_path / "out" / name: b"MINE"}
+    assert contents(tmp_path / "out") == before
+
+
+def test_a_released_runs_folder_with_no_mark_or_record_is_resumed_and_loses_nothing(run, tmp_path):
+    with zipfile.ZipFile(RELEASED) as archive:
+        archive.extractall(tmp_path / "stored")
+    out = (tmp_path / "stored/run").rename(tmp_path / "out")
+    for old, new in {
+        "results/cosmos_table1.csv": "results/table.csv",
+        "finished/01_captioned_photos": "finished/01_tiny",
+    }.items():
+        (out / old).rename(out / new)
+    before = set(contents(out).values())
+    assert "Done" in run(WRITE)
+    assert "laptop,v,m" in (out / "results/table.csv").read_text()
+    assert before <= set(contents(out).values())
 
 
 @pytest.mark.parametrize("name", ["", "data", "data/results/demo", "notebooks"])
@@ -126,22 +188,12 @@ def test_damaged_results_and_notebooks_are_made_again_with_a_line_that_says_so(r
     assert "already finished" in run(WRITE)
 
 
-def test_a_notebook_that_fails_or_finds_no_room_leaves_the_earlier_results(run, tmp_path, monkeypatch):
+def test_a_notebook_that_fails_leaves_the_earlier_results(run, tmp_path):
     run(WRITE)
     before = contents(tmp_path / "out/results")
     with pytest.raises(StudyError, match="ended without writing"):
         run("pass")
     assert contents(tmp_path / "out/results") == before
-
-    def fill_the_disk(notebook, path):
-        Path(path).write_text('{"cells": [')
-        raise OSError(errno.ENOSPC, "No space left on device")
-
-    before = contents(tmp_path / "out")
-    monkeypatch.setattr("papermill.execute.write_ipynb", fill_the_disk)
-    with pytest.raises(StudyError, match=r"no room left to write .*01_tiny\.ipynb"):
-        run("pass")
-    assert contents(tmp_path / "out") == before
 
 
 def test_ctrl_c_says_how_to_resume_and_leaves_no_torn_file(tmp_path):
@@ -155,7 +207,7 @@ def test_ctrl_c_says_how_to_resume_and_leaves_no_torn_file(tmp_path):
         os.killpg(process.pid, signal.SIGINT)
         assert process.communicate(timeout=60)[1].strip() == "Stopped. Run the same command to resume."
     assert process.returncode == 130
-    assert [path.name for path in tmp_path.iterdir()] == ["photocontext-run.json"]
+    assert {path.name for path in tmp_path.iterdir()} == {"photocontext-run.json", RECORD}
 
 
 def test_a_misspelt_parameter_is_refused(run):

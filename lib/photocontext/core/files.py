@@ -26,7 +26,8 @@ from photocontext.core.folders import BUNDLED
 log = logging.getLogger(__name__)
 
 RECORD, ASIDE = ".photocontext-written", "set_aside"
-GENERATED = ("data/results", "data/models", "figures/laptop", "docs/article.pdf")  # Written by us, and kept in Git.
+# What we write and Git keeps.
+GENERATED = ("data/results", "data/models", "figures/laptop", "docs/article.pdf", "environment-linux-64.lock.yml")
 
 
 @contextmanager

@@ -1,7 +1,7 @@
-"""One self-contained HTML page for a run: its verdicts, what differs and what is missing; then all else, folded."""
+"""One self-contained HTML page for a run: whether it is complete and sound, its verdicts, then all else, folded."""
 
-import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -14,88 +14,112 @@ from photocontext.core.files import write_file
 from photocontext.core.folders import recorded_results
 from photocontext.core.pages import render
 from photocontext.core.results import Table, load_table, load_tables, published
+from photocontext.core.statistics import with_interval
+from photocontext.report.agreement import agrees, compare
 from photocontext.report.claims import claims_table
 from photocontext.report.notebook_page import notebook_html
-from photocontext.report.tables import with_interval
 
-log = logging.getLogger(__name__)
-
-KEYS = ["dataset", "variant", "metric", "x"]
 FURTHEST = 10
 
 
-def beside_recorded(table: Table, recorded: Table | None) -> pd.DataFrame:
-    """Return a table's numbers as text, with the paper's and the recorded ones, and whether each is `outside`.
+@dataclass
+class Progress:
+    """The names of all the notebooks, of those that failed and those not run in full, and of damaged files."""
 
-    A recorded count must be met exactly. Any other number with no interval is never marked.
-    """
-    ours = table.means if len(table.means) else table.rows.drop_duplicates(KEYS)  # Curves have no mean: the first seed.
-    theirs = recorded.rows.sort_values("seed", na_position="first").drop_duplicates(KEYS) if recorded else ours[:0]
-    rows = ours.merge(theirs, "left", KEYS, suffixes=("", "_recorded"))
-    known = rows[["variant"]].assign(**{name: rows[f"{name}_recorded"] for name in ("value", "low", "high")})
-    exact = known.value.where(rows.metric == "count")
-    outside = (rows.value < known.low.fillna(exact) - 1e-6) | (rows.value > known.high.fillna(exact) + 1e-6)
-    paper = published(table.name)
-    return rows[KEYS].assign(
+    notebooks: list[str]
+    failed: list[str] = field(default_factory=list)
+    unfinished: list[str] = field(default_factory=list)
+    damaged: list[str] = field(default_factory=list)
+
+
+def write_run_page(
+    out: Path, profile: str, recorded: Mapping[str, Table], progress: Progress, notes: Sequence[str] = ()
+) -> str:
+    """Write `report.html` in a run's folder, and return its first sentence. `notes` say what failed or was left out."""
+    ours, bad_tables = _read_each(out, out.glob("results/*.csv"), lambda path: load_table(path.parent, path.stem))
+    bodies, bad_notebooks = _read_each(out, [out / f"{name}.ipynb" for name in progress.notebooks], notebook_html)
+    damaged = list(dict.fromkeys([*bad_tables, *bad_notebooks, *progress.damaged]))
+    rows = {name: _in_words(name, compare(table, recorded.get(name))) for name, table in ours.items()}
+    judged = [name for name in rows if rows[name].compared.any()]
+    unsound = [name for name in judged if not agrees(rows[name])]
+    sentence = _first_sentence(progress, damaged, judged, unsound)
+
+    differing = [row for each in rows.values() for row in each[each.differs].itertuples()]
+    usable = {name: table for name, table in ours.items() if np.isfinite(table.rows.value).all()}
+    page = render(
+        "run.html",
+        sentence=sentence,
+        is_alarming=bool(progress.failed or damaged or unsound),
+        profile=profile,
+        progress=progress,
+        notes=notes,
+        tables=ours,
+        rows=rows,
+        unsound=unsound,
+        other_data=[name for name in judged if ours[name].about.get("data") != recorded[name].about.get("data")],
+        hardware=_hardware(ours.values()),
+        recorded_hardware=_hardware(recorded[name] for name in judged),
+        furthest=sorted(differing, key=lambda row: -row.distance)[:FURTHEST],
+        claims=claims_table(load_tables(recorded_results("laptop")) if profile == "demo" else usable).frame,
+        recorded_verdicts=claims_table(recorded).frame.verdict.to_dict() if profile != "demo" and recorded else {},
+        notebooks=bodies,
+    )
+    write_file(out / "report.html", page)
+    return sentence
+
+
+def _first_sentence(progress: Progress, damaged: Sequence[str], judged: Sequence[str], unsound: Sequence[str]) -> str:
+    faults = [f"{name} failed or was stopped" for name in progress.failed]
+    faults += [f"{name} is damaged or changed" for name in damaged]
+    if faults:
+        return f"This run is broken: {'; '.join(faults)}."
+    extent = "This run is complete"
+    if progress.unfinished:
+        whole = len(progress.notebooks) - len(progress.unfinished)
+        extent = f"This run is incomplete, with {whole} of {len(progress.notebooks)} notebooks run in full"
+    luck = "another seed or number of threads would"
+    if unsound:
+        return f"{extent}, and it is not sound: it moves {', '.join(unsound)} further than {luck}."
+    if not judged:
+        return f"{extent}, and it has no number that can be checked against a recorded one."
+    return f"{extent}, and what ran is sound: it moves no table further from the recorded one than {luck}."
+
+
+def _read_each(out: Path, paths: Iterable[Path], read: Callable[[Path], Any]) -> tuple[dict[str, Any], list[str]]:
+    """Return what `read` makes of each file that is there, by its stem, and the names of those that it cannot read."""
+    found, damaged = {}, []
+    for path in sorted(filter(Path.exists, paths)):
+        try:
+            found[path.stem] = read(path)
+        except (StudyError, ValueError, AttributeError, nbformat.ValidationError):
+            damaged.append(path.relative_to(out).as_posix())
+    return found, damaged
+
+
+def _hardware(tables: Iterable[Table]) -> str:
+    machines = [table.about["hardware"] for table in tables if "hardware" in table.about]
+    return "; ".join(sorted({f"device {each['device']}, threads {each['threads']}" for each in machines}))
+
+
+def _in_words(name: str, rows: pd.DataFrame) -> pd.DataFrame:
+    """Add the table's name, and each number as text: ours, the recorded one and the paper's."""
+    theirs = rows.filter(like="_recorded").rename(columns=lambda column: column.removesuffix("_recorded"))
+    paper = published(name)
+    return rows.assign(
+        table=name,
         x=rows.x.map("{:g}".format, na_action="ignore").fillna(""),
-        paper=[_papers_number(paper, row) for _, row in rows.iterrows()],
-        recorded=["" if np.isnan(row.value) else with_interval(row) for _, row in known.iterrows()],
-        ours=[with_interval(row) for _, row in rows.iterrows()],
-        outside=outside,
-        distance=(rows.value - known.value).abs() / (known.high - known.low).clip(1e-3),  # in widths of the interval
+        ours=[_as_text(row, "no number") for row in rows.itertuples()],
+        recorded=[_as_text(row, "") for row in theirs.assign(variant=rows.variant).itertuples()],
+        paper=[_papers_number(paper, row) for row in rows.itertuples()],
     )
 
 
-def _papers_number(paper: pd.DataFrame, row: pd.Series) -> str:
+def _as_text(row: Any, otherwise: str) -> str:
+    return with_interval(row) if np.isfinite(row.value) else otherwise
+
+
+def _papers_number(paper: pd.DataFrame, row: Any) -> str:
     found = paper[(paper.variant == row.variant) & (paper.metric == row.metric)]
     if found.dataset.nunique() > 1:
         found = found[found.dataset.str.split().str[-1] == row.dataset.split()[-1]]
     return "" if found.empty else f"{found.value.iloc[0]:g} ({found.dataset.iloc[0]})"
-
-
-def _whole(paths: Sequence[Path], read: Callable[[Path], Any]) -> dict[str, Any]:
-    found = {}
-    for path in paths:
-        try:
-            found[path.stem] = read(path)
-        except (StudyError, ValueError, AttributeError, nbformat.ValidationError):
-            log.warning("%s is damaged, and left out of the report. A run with no notebook named mends it.", path)
-    return found
-
-
-def _verdicts(ours: Mapping[str, Table], known: Mapping[str, Table]) -> pd.DataFrame:
-    """Return each claim's verdict in this run and as recorded."""
-    here, there = (claims_table(tables).frame for tables in (ours, known))
-    return here.assign(recorded=there.verdict).fillna("").reset_index()
-
-
-def write_run_page(
-    out: Path, known: Mapping[str, Table], notebooks: Sequence[Path], lacking: Sequence[str] = ()
-) -> tuple[Path, int]:
-    """Write `report.html` in a run's folder. Return it, and how many numbers are outside their recorded interval.
-
-    `lacking` are sentences on what was left out for lack of data.
-    """
-    ours, tables = _whole(sorted(out.glob("results/*.csv")), lambda csv: load_table(csv.parent, csv.stem)), []
-    for name, table in ours.items():
-        rows, other = beside_recorded(table, known.get(name)), known.get(name)
-        basis = "Nothing is recorded to compare it with."
-        if other:
-            data = "the same" if other.about["data"] == table.about["data"] else "different"
-            basis = f"Compared with the recorded {other.about['profile']} run, on {data} data."
-        tables.append({"name": name, "rows": rows, "outside": rows.outside.sum(), "basis": basis, "about": table.about})
-    marked = [(each["name"], row) for each in tables for row in each["rows"].query("outside").itertuples()]
-    is_demo = any(table.about.get("profile") == "demo" for table in ours.values())
-    real = load_tables(recorded_results("laptop")) if is_demo else known
-    summary = {
-        "is_demo": is_demo,
-        "verdicts": _verdicts(real if is_demo else ours, real),
-        "furthest": sorted(marked, key=lambda each: -np.nan_to_num(each[1].distance, nan=np.inf))[:FURTHEST],
-        "outside": len(marked),
-        "compared": sum((each["rows"].recorded != "").sum() for each in tables),
-        "lacking": lacking,
-        "unrun": [path.stem for path in notebooks if not path.exists()],
-    }
-    bodies = _whole([path for path in notebooks if path.exists()], notebook_html)
-    write_file(out / "report.html", render("run.html", tables=tables, notebooks=bodies, **summary))
-    return out / "report.html", len(marked)

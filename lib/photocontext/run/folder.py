@@ -1,24 +1,16 @@
 """A run's folder: which folders a run may write into, and which notebooks have finished there."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from photocontext.core.errors import StudyError
-from photocontext.core.files import file_digest, fingerprint, write_file
-from photocontext.core.folders import BUNDLED
-from photocontext.run.plan import Notebook
+from photocontext.core.files import file_digest, notebook_cells, write_file
+from photocontext.core.folders import BUNDLED, workspace
 
 FORMAT_VERSION = 1
 MARK = "photocontext-run.json"
-# What shows a folder with no mark to be a run's: a file that only a run writes, and some bytes in it.
-SIGNS = {
-    "finished/[0-9][0-9]_*": b"",
-    "[0-9][0-9]_*.ipynb": b'"injected-parameters"',
-    "results/*.json": b'"stage_versions"',
-    "ratings/key.json": b'"format_version"',
-    "own_corpus/pages/*.html": b".example/",
-}
 
 
 def refuse_own_files(out: Path) -> None:
@@ -31,22 +23,51 @@ def claim(out: Path, own: Collection[Path] = ()) -> bool:
     """Mark a folder as a run's if it is new, empty but for `own`, or one that a run made. Say whether it was."""
     if (out / MARK).exists():
         return True
-    others = [p for p in out.glob("[!.]*") if not any(each.is_relative_to(p) for each in own)]
-    is_runs = any(
-        sign in path.read_bytes() for glob, sign in SIGNS.items() for path in out.glob(glob) if path.is_file()
-    )
+    others = [path for path in out.glob("[!.]*") if not any(each.is_relative_to(path) for each in own)]
+    is_runs = out.parent == workspace() / "runs" or any(out.glob("finished/[0-9][0-9]_*"))  # Not all have the mark.
     if out.is_file() or (others and not is_runs):
         return False
     write_file(out / MARK, json.dumps({"format_version": FORMAT_VERSION}) + "\n")
     return True
 
 
-def stamp(state: str, notebook: Notebook, out: Path) -> list[str]:
-    """Return a hash of all that a notebook reads, and one of all that it has written."""
-    matchers, copy = sorted(out.glob("models/matcher*")), out / notebook.path.name
-    read = [notebook.path, *matchers * notebook.needs_matcher]
-    written = [*notebook.outputs(out), *matchers * ("matcher" in notebook.models)]
-    # Reading the executed notebook in JupyterLab may save it again, so it need only be whole.
-    is_whole = copy.exists() and copy.read_bytes().endswith((b"\n}", b"\n}\n", b"\n}\r\n"))
-    digests = [[path.exists() and file_digest(path) for path in paths] for paths in (read, written)]
-    return [fingerprint(state, digests[0]), fingerprint(is_whole, digests[1])]
+@dataclass(frozen=True)
+class Finished:
+    """What a run's folder notes of a notebook that ran to its end."""
+
+    inputs: str = ""  # A hash of all that it depends on.
+    wrote: dict[str, str] = field(default_factory=dict)  # Each file's hash, by its path in the folder.
+    in_part: bool = False
+
+    @staticmethod
+    def path(out: Path, notebook: str) -> Path:
+        """Return where the note lies."""
+        return out / "finished" / notebook
+
+    @classmethod
+    def load(cls, out: Path, notebook: str) -> "Finished | None":
+        """Return the note, or None if the notebook has not finished."""
+        try:
+            return cls(**json.loads(cls.path(out, notebook).read_bytes()))
+        except FileNotFoundError:
+            return None
+        except (ValueError, TypeError):  # It matches no inputs, so the notebook runs again.
+            return cls()
+
+    def save(self, out: Path, notebook: str) -> None:
+        """Store the note."""
+        write_file(self.path(out, notebook), json.dumps(asdict(self), indent=1) + "\n")
+
+    def damaged(self, out: Path, notebook: str) -> list[str]:
+        """Return what the notebook wrote that is gone or changed. Its own copy may hold notes, and need only open."""
+        now = digests(out, [out / name for name in self.wrote])
+        names = [name for name in self.wrote if now.get(name) != self.wrote[name]]
+        copy = out / f"{notebook}.ipynb"
+        if not (copy.exists() and notebook_cells(copy.read_bytes())):
+            names.append(copy.name)
+        return names
+
+
+def digests(out: Path, paths: Iterable[Path]) -> dict[str, str]:
+    """Return the hash of each file that is there, by its path in a run's folder."""
+    return {path.relative_to(out).as_posix(): file_digest(path) for path in paths if path.exists()}

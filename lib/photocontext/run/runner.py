@@ -5,9 +5,7 @@ import io
 import logging
 import os
 import time
-import warnings
-from collections.abc import Callable, Sequence
-from importlib.metadata import distributions
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -16,16 +14,17 @@ import nbformat
 import papermill
 from nbclient.exceptions import DeadKernelError
 
+from photocontext import __version__
 from photocontext.core import processes
 from photocontext.core.errors import StudyError
-from photocontext.core.files import atomic, file_digest, fingerprint, write_file
-from photocontext.core.folders import PACKAGE, recorded_results, workspace
+from photocontext.core.files import fingerprint, notebook_cells, remove_file, write_file, write_files
+from photocontext.core.folders import recorded_results, workspace
 from photocontext.core.processes import KEPT_BYTES
 from photocontext.core.profiles import SETTINGS_FILE
-from photocontext.core.results import load_tables
+from photocontext.core.results import Table, load_tables
 from photocontext.datasets.catalogue import SOURCES
-from photocontext.report.run_page import write_run_page
-from photocontext.run.folder import stamp
+from photocontext.report.run_page import Progress, write_run_page
+from photocontext.run.folder import Finished, digests
 from photocontext.run.kernel import OwnKernel
 from photocontext.run.plan import MATCHING, Notebook, find_notebooks, no_matcher
 from photocontext.run.study import Study
@@ -39,49 +38,114 @@ KERNEL_ARGUMENTS = ["--IPKernelApp.capture_fd_output=False", "--IPKernelApp.log_
 
 
 def run(study: Study, names: Sequence[str] = (), record: bool = False, say: Callable[[str], None] = print) -> None:
-    """Run the named notebooks, or all that have not already finished on the same code, settings and data."""
+    """Run the named notebooks, or all that have not already finished on the same recipe, data and models."""
     notebooks, started = find_notebooks(names), time.monotonic()
     if processes.count() > 1:
         raise StudyError("`run` is one process. To use several, start `photocontext prepare` in its place, then `run`.")
-    lacking = {each.name: _absent(study, each.roles) for each in notebooks}
     runnable = ready_to_run(study, notebooks, say)
     study.claim(strict=True)
-    state = _state(study)
-    # Read now: after --record, the run would be compared with itself.
-    recorded = load_tables(recorded_results(study.profile.name if study.profile.is_demo else "laptop"))
+    left_out = _left_out(study, notebooks, runnable, record)
+    recorded = load_tables(recorded_results(study.profile.name))  # Now, before --record replaces them.
+    data = _data_digest(study)
     for notebook in runnable:
         if notebook.needs_matcher and not (study.out / "models" / "matcher.safetensors").exists():
             raise no_matcher(study.profile.name)
-        done = study.out / "finished" / notebook.name
-        then, now = done.read_text("latin-1").split() if done.exists() else [], stamp(state, notebook, study.out)
-        if not names and notebook.tables and then == now:
-            say(f"{notebook.name}: already finished")
-        else:
-            is_changed = then[:1] == now[:1] and then != now
-            say(f"{notebook.name}{': what it wrote is damaged or changed, so it runs again' * is_changed} ...")
-            done.unlink(missing_ok=True)
-            say(f"{notebook.name}: {execute(notebook, study):.0f} s")
-            write_file(done, " ".join(stamp(state, notebook, study.out)))
-        if record and not lacking[notebook.name]:  # A partial table must not replace a whole one.
+        try:
+            finished = _finish(notebook, study, _inputs(notebook, study, data), bool(names), say)
+        except StudyError as failure:
+            _report(study, recorded, [str(failure), *left_out], say, failed=notebook.name)
+            raise
+        if record and not finished.in_part:  # A partial table must not replace a whole one.
             _record(notebook, study)
-
-    left_out = []
-    for name in filter(lacking.get, lacking):
-        ran = any(each.name == name for each in runnable)
-        how = ("Ran in part" + ", and not recorded" * record) if ran else "Left out"
-        left_out.append(f"{how}: {name}, for lack of {' and '.join(SOURCES[each].title for each in lacking[name])}.")
-    copies = [study.out / each.path.name for each in find_notebooks([])]
-    page, outside = write_run_page(study.out, recorded, copies, left_out)
-    say(f"{page} sets each number beside the recorded one. Outside the recorded interval: {outside}.")
+    _report(study, recorded, left_out, say)
     say(f"Done in {time.monotonic() - started:.0f} s. The notebooks and their results are in {study.out}")
     for line in [*left_out, *_advice(study, notebooks)]:
         say(line)
 
 
+def _finish(notebook: Notebook, study: Study, inputs: str, again: bool, say: Callable[[str], None]) -> Finished:
+    """Run a notebook unless it can be skipped. One that promises no table reads what people add, and never is."""
+    out, name = study.out, notebook.name
+    finished = Finished.load(out, name)
+    if finished and finished.damaged(out, name):
+        say(f"{name}: what it wrote is damaged or changed, so it runs again ...")
+    elif finished and finished.inputs == inputs and notebook.tables and not again:
+        say(f"{name}: already finished")
+        return finished
+    else:
+        say(f"{name} ...")
+    remove_file(Finished.path(out, name))
+    say(f"{name}: {execute(notebook, study):.0f} s")
+    wrote = [*notebook.outputs(out), *_row_files(notebook, out), *_model_files(notebook.models, out)]
+    finished = Finished(inputs, digests(out, wrote), in_part=bool(_absent(study, notebook.roles)))
+    finished.save(out, name)
+    return finished
+
+
+def _inputs(notebook: Notebook, study: Study, data: str) -> str:
+    """Return a hash of what a notebook's tables depend on: its source, their recipes, the data and the models."""
+    if not notebook.tables:
+        return ""
+    from photocontext.run.provenance import recipe  # It imports torch.
+
+    recipes = [recipe(study.profile, study.encoders, table) for table in notebook.tables]
+    reads = [*notebook.reads, "matcher"] if notebook.needs_matcher else notebook.reads
+    models = digests(study.out, _model_files(reads, study.out))
+    source = notebook_cells(notebook.path.read_bytes())
+    return fingerprint(__version__, study.profile.name, source, recipes, data, models)
+
+
+def _data_digest(study: Study) -> str:
+    root = study.data.root
+    if study.profile.is_demo:
+        return root.name  # It is named after the code that generates it.
+    files = sorted(folder / name for folder, _, names in root.walk(follow_symlinks=True) for name in names)
+    stats = {str(path.relative_to(root)): path.stat() for path in files if path.exists()}
+    return fingerprint({name: (stat.st_size, stat.st_mtime_ns) for name, stat in stats.items()})
+
+
+def _model_files(names: Iterable[str], out: Path) -> list[Path]:
+    return [path for name in names for path in out.glob(f"models/{name}*.safetensors")]
+
+
+def _row_files(notebook: Notebook, out: Path) -> list[Path]:
+    """Return where each table's per-row scores lie, if it has any."""
+    return [out / "results" / f"{table}.parquet" for table in notebook.tables]
+
+
+def _left_out(study: Study, notebooks: Sequence[Notebook], runnable: Sequence[Notebook], record: bool) -> list[str]:
+    lines = []
+    for notebook in notebooks:
+        if absent := _absent(study, notebook.roles):
+            how = "Left out"
+            if any(each.name == notebook.name for each in runnable):
+                how = "Ran in part, and not recorded" if record else "Ran in part"
+            lines.append(f"{how}: {notebook.name}, for lack of {' and '.join(SOURCES[each].title for each in absent)}.")
+    return lines
+
+
+def _report(
+    study: Study, recorded: dict[str, Table], notes: Sequence[str], say: Callable[[str], None], failed: str = ""
+) -> None:
+    """Write the page on the whole folder, also on what earlier commands ran there."""
+    progress = Progress(notebooks=[each.name for each in find_notebooks([])])
+    for name in progress.notebooks:
+        finished = Finished.load(study.out, name)
+        if finished:
+            progress.damaged += finished.damaged(study.out, name)
+        elif name == failed or (study.out / f"{name}.ipynb").exists():
+            progress.failed.append(name)
+        if not finished or finished.in_part:
+            progress.unfinished.append(name)
+    say(write_run_page(study.out, study.profile.name, recorded, progress, notes))
+    say(f"{study.out / 'report.html'} sets each number beside the recorded one.")
+
+
 def ready_to_run(study: Study, notebooks: Sequence[Notebook], say: Callable[[str], None]) -> list[Notebook]:
     """Return the notebooks whose data are present, having fetched their weights before any long work."""
     runnable = [possible for each in notebooks if (possible := each.possible(study.data.can_fill))]
-    if (advice := _advice(study, notebooks)) and not any(each.roles or each.tables for each in runnable):
+    advice = _advice(study, notebooks)
+    if advice and not any(each.roles or each.tables for each in runnable):
         raise StudyError("\n".join(advice))
     if jobs := [job for each in runnable for job in each.weights]:
         from photocontext.encoders.standard import absent_vectors, fetch_weights
@@ -92,10 +156,13 @@ def ready_to_run(study: Study, notebooks: Sequence[Notebook], say: Callable[[str
             if {"box_joint", "topics"} & set(jobs):  # The shipped grounder keeps the stand-ins under every profile.
                 fetch_weights(study.grounders_encoders, ["detector", "sentences", "similarity"])
         except StudyError as error:
-            local = f'\nOr give a local copy, or "stand-in", under [weights] in {study.data.root / SETTINGS_FILE}.'
-            raise StudyError(f"{error}{local * is_paper}") from None
-        for line in absent_vectors(study.encoders, jobs) if is_paper else ():
-            say(line)
+            if not is_paper:
+                raise
+            local = f'Or give a local copy, or "stand-in", under [weights] in {study.data.root / SETTINGS_FILE}.'
+            raise StudyError(f"{error}\n{local}") from None
+        if is_paper:
+            for line in absent_vectors(study.encoders, jobs):
+                say(line)
     return runnable
 
 
@@ -119,16 +186,20 @@ def execute(notebook: Notebook, study: Study) -> float:
     started, failure = time.monotonic(), ""
     options = {"kernel_name": "python3", "kernel_manager_class": OwnKernel, "extra_arguments": KERNEL_ARGUMENTS}
     options |= {"progress_bar": False, "request_save_on_cell_execute": False}
-    with atomic(copy) as scratch, warnings.catch_warnings(action="ignore"):  # It warns of the scratch file's suffix.
+    with TemporaryDirectory() as scratch:
+        executed = Path(scratch, copy.name)
         try:
-            papermill.execute_notebook(notebook.path, scratch, parameters, **options)
+            papermill.execute_notebook(notebook.path, executed, parameters, **options)
         except papermill.PapermillExecutionError as error:
             failure = f"failed in cell {error.exec_count}:\n\n{error.source}\n\n{error.ename}: {error.evalue}"
             is_ours = error.traceback == [error.evalue]  # A StudyError shows its message alone.
             failure = f"stopped. {error.evalue}" if is_ours else f"{failure}\nThe traceback is in {copy}"
         except DeadKernelError:
-            raise StudyError(f"{notebook.name} was killed, perhaps for lack of memory. Run again to resume.") from None
-    if not failure and (unwritten := [path.name for path, then in before.items() if _written(path) in (then, None)]):
+            failure = "was killed, perhaps for lack of memory. Run again to resume."
+        if executed.exists():
+            write_file(copy, executed.read_bytes())
+    unwritten = [path.name for path, then in before.items() if _written(path) in (then, None)]
+    if unwritten and not failure:
         failure = f"ended without writing {', '.join(unwritten)}. See where in {copy}"
     if failure:
         raise StudyError(f"{notebook.name} {failure}")
@@ -145,25 +216,18 @@ def _absent(study: Study, roles: Sequence[str]) -> list[str]:
     return [source for source in sources if not study.data.has(source)]
 
 
-def _state(study: Study) -> str:
-    """Return a hash of what all notebooks depend on: code, libraries, the profile, the cache's place, data, weights."""
-    code = [file_digest(path) for path in sorted(PACKAGE.rglob("*.py"))]
-    libraries = sorted(f"{each.name} {each.version}" for each in distributions())
-    files = sorted(folder / name for folder, _, names in study.data.root.walk(follow_symlinks=True) for name in names)
-    data = [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in files if path.exists()]
-    weights = repr(study.encoders) if study.profile.name == "paper" else None  # They may lie anywhere.
-    return fingerprint(code, libraries, study.profile.name, str(study.cache), data, weights)
-
-
 def _record(notebook: Notebook, study: Study) -> None:
     """Copy a notebook's tables into data/, and from `laptop` the heads that `check` and `ground` use."""
-    for path in notebook.outputs(study.out):
-        is_model = path.parent.name == "models"
-        if is_model and study.profile.name != "laptop":
-            continue
-        folder = "models" if is_model else Path("results", study.profile.name)
-        inside = path.name if is_model else path.relative_to(study.out / "results")
-        write_file(workspace() / "data" / folder / inside, path.read_bytes())
+    copies = {}
+    for path in [*notebook.outputs(study.out), *_row_files(notebook, study.out)]:
+        if path.parent.name != "models":
+            copies[workspace() / "data/results" / study.profile.name / path.relative_to(study.out / "results")] = path
+        elif study.profile.name == "laptop":
+            copies[workspace() / "data/models" / path.name] = path
+    write_files({copy: path.read_bytes() for copy, path in copies.items() if path.exists()})
+    for copy, path in copies.items():
+        if not path.exists():
+            remove_file(copy)
 
 
 def prepare(study: Study, names: Sequence[str] = (), say: Callable[[str], None] = print) -> None:
@@ -178,13 +242,16 @@ def prepare(study: Study, names: Sequence[str] = (), say: Callable[[str], None] 
     chosen = find_notebooks(names)
     if any(each.needs_matcher for each in chosen):
         chosen = find_notebooks([MATCHING, *(each.name for each in chosen)])
-    if processes.rank():
-        say = str  # type: ignore[assignment]  # One process speaks for all.
+
+    def say_once(line: str) -> None:
+        if processes.rank() == 0:
+            say(line)
+
     with TemporaryDirectory() as out:
-        for notebook in ready_to_run(study, [each for each in chosen if each.weights], say):
-            say(f"{notebook.name} ...")
+        for notebook in ready_to_run(study, [each for each in chosen if each.weights], say_once):
+            say_once(f"{notebook.name} ...")
             _run_cells(notebook, study.parameters | {"out": out})
-    say(f"The cache in {study.cache} is ready for `photocontext run`.")
+    say_once(f"The cache in {study.cache} is ready for `photocontext run`.")
 
 
 def _run_cells(notebook: Notebook, parameters: dict[str, Any]) -> None:
