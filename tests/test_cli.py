@@ -127,7 +127,7 @@ def test_ground_finds_each_thing_in_the_photo_as_a_viewer_shows_it(photocontext,
         (["check", "both.jpg", "a cat", " "], "The second caption is empty"),
         (["check", "absent.jpg", "a", "b"], "no photo at absent.jpg"),
         (["check", "both.jpg", "a"], "Give either"),
-        (["check", "both.jpg", "a", "b", "--plot", "both.jpg"], "would write over the photo"),
+        (["check", "both.jpg", "a", "b", "--plot", "both.jpg"], "over its own input, both.jpg"),
         (["check", "both.jpg", "a", "b", "--report", "both.jpg"], "End it in .html"),
         (["data", "--download", "everything"], 'no dataset "everything"'),
         (["ground", "--phrases", "absent.csv"], "absent.csv cannot be read"),
@@ -142,7 +142,7 @@ def test_bad_input_gets_one_message(photocontext, photo, arguments, message):
 def test_a_report_never_replaces_its_table(photocontext, photo, tmp_path):
     (tmp_path / "x.html").write_text(table := "image,caption1,caption2\nboth.jpg,a,b\n")
     status, _ = photocontext("check", "--pairs", "x.html", "--report", tmp_path / "x.html")
-    assert "would write over the table" in status
+    assert "would write over its own input" in status
     assert (tmp_path / "x.html").read_text() == table
 
 

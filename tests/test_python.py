@@ -31,7 +31,7 @@ def test_a_path_and_an_image_give_one_answer_that_draws_itself(tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ((Image.new("L", (9, 9)), "a", "b", "Best"), 'no method "Best". Choose one of auto, best, cosmos'),
+        ((Image.new("L", (9, 9)), "a", "b", " "), "Caption 3 is empty"),
         ((Image.new("L", (9, 9)), "a", None), "The second caption is empty"),
         ((np.zeros((9, 9)), "a", "b"), "a path or a PIL image"),
         (("absent.jpg", "a", "b"), "no photo at absent.jpg"),
@@ -40,3 +40,8 @@ def test_a_path_and_an_image_give_one_answer_that_draws_itself(tmp_path):
 def test_bad_input_is_refused(arguments, message):
     with pytest.raises(StudyError, match=message):
         check(*arguments)
+
+
+def test_an_unknown_method_is_refused():
+    with pytest.raises(StudyError, match='no method "Best"'):
+        check(Image.new("L", (9, 9)), "a", "b", method="Best")

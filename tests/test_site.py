@@ -9,8 +9,10 @@ import pytest
 from bs4 import BeautifulSoup
 
 from photocontext import StudyError
+from photocontext.core.files import write_file
 from photocontext.core.folders import BUNDLED
 from photocontext.report.article import write_article
+from photocontext.report.site import write_site
 from photocontext.run.plan import NOTEBOOKS
 
 
@@ -56,3 +58,11 @@ def test_a_site_never_replaces_somebodys_own_pages(tmp_path):
     with pytest.raises(StudyError, match="did not write"):
         write_article(None, tmp_path)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+def test_a_build_that_fails_half_way_leaves_the_earlier_site(tmp_path, monkeypatch):
+    monkeypatch.setattr("photocontext.report.site.BUNDLED", tmp_path / "nothing")  # So that its links are broken.
+    write_file(tmp_path / "out/index.html", "earlier")
+    with pytest.raises(StudyError, match="was not written"):
+        write_site(b"<h1>Title</h1>", b"%PDF", tmp_path / "scratch", tmp_path / "out", refuse=False)
+    assert [path.read_text() for path in tmp_path.glob("out/[!.]*")] == ["earlier"]
