@@ -183,8 +183,9 @@ ALLOWED = {
     "datasets/fetching.py *": "downloads, which replace nothing",
     "datasets/downloads.py *": "downloads, which replace nothing",
     "encoders/spacy_packages.py * unlink": "a download, in the cache",
-    "tools/captioner.py train rmtree": "the cache of a training that has now finished",
     "collect/updates.py write_back *": "the one function that reads, merges and writes, under a lock",
+    "collect/news.py _remove_moved_files unlink": "a photo whose very bytes now lie in another split",
+    "12b_your_own_method.ipynb - to_csv": "a temporary folder",
     "benchmark/*": "a temporary folder",
     "tools/asking.py _ask save": "a temporary folder",
 }

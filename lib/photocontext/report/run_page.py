@@ -104,13 +104,13 @@ def _hardware(tables: Iterable[Table]) -> str:
 def _in_words(name: str, rows: pd.DataFrame) -> pd.DataFrame:
     """Add the table's name, and each number as text: ours, the recorded one and the paper's."""
     theirs = rows.filter(like="_recorded").rename(columns=lambda column: column.removesuffix("_recorded"))
-    paper = published(name)
+    papers = dict(list(published(name).groupby(["variant", "metric"])))
     return rows.assign(
         table=name,
         x=rows.x.map("{:g}".format, na_action="ignore").fillna(""),
         ours=[_as_text(row, "no number") for row in rows.itertuples()],
         recorded=[_as_text(row, "") for row in theirs.assign(variant=rows.variant).itertuples()],
-        paper=[_papers_number(paper, row) for row in rows.itertuples()],
+        paper=[_papers_number(papers.get((row.variant, row.metric)), row.dataset) for row in rows.itertuples()],
     )
 
 
@@ -118,8 +118,9 @@ def _as_text(row: Any, otherwise: str) -> str:
     return with_interval(row) if np.isfinite(row.value) else otherwise
 
 
-def _papers_number(paper: pd.DataFrame, row: Any) -> str:
-    found = paper[(paper.variant == row.variant) & (paper.metric == row.metric)]
+def _papers_number(found: pd.DataFrame | None, dataset: str) -> str:
+    if found is None:
+        return ""
     if found.dataset.nunique() > 1:
-        found = found[found.dataset.str.split().str[-1] == row.dataset.split()[-1]]
+        found = found[found.dataset.str.split().str[-1] == dataset.split()[-1]]
     return "" if found.empty else f"{found.value.iloc[0]:g} ({found.dataset.iloc[0]})"
