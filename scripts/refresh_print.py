@@ -18,6 +18,6 @@ def refresh_figures(results: Path, folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    write_article(None, None)
     refresh_figures(recorded_results("laptop"), BUNDLED / "figures" / "laptop")
+    write_article(None, None)  # Its site shows those figures.
     write_file(BUNDLED / "docs" / "article.pdf", (BUNDLED / "site" / "article.pdf").read_bytes())

@@ -16,7 +16,7 @@ from photocontext.report.agreement import agrees, compare
 from photocontext.report.run_page import Progress, write_run_page
 
 STORED = "text alone, stored score"
-SOUND = "sound: it moves no table further"
+SOUND = "it is sound: no table is further"
 
 
 def table(values, count=9, margin=0.05, seeds=(0,), threads=1, data="a"):
@@ -46,7 +46,7 @@ def test_the_report_marks_what_differs_and_holds_the_notebooks_as_one_file(tmp_p
     nbformat.write(new_notebook(cells=cells), tmp_path / "01_a.ipynb")
     ours = table({STORED: 0.79, "moved": 0.81, "<b>new": 0.1}, threads=2, data="b")
     page = report(tmp_path, ours, table({STORED: 0.7, "moved": 0.7}))
-    assert page.p.text.startswith(f"This run is complete, and what ran is {SOUND}")
+    assert page.p.text.startswith(f"This run is complete, and {SOUND}")
     assert f"|{STORED}|accuracy||0.77 (COSMOS test)|0.700 [0.650, 0.750]|0.790 [0.740, 0.840]|\n" in page.text
     assert "|moved|accuracy|||0.700 [0.650, 0.750]|0.810 [0.760, 0.860]|differs" in page.text
     for text in ("run: device cpu, threads 2", "code: device cpu, threads 1", "input files are not those"):
@@ -78,7 +78,7 @@ def test_a_table_is_sound_while_luck_explains_its_differences(tmp_path, values, 
         table(dict(zip(names, values, strict=True)), **options),
         table(dict.fromkeys(names, 0.7), **options),
     )
-    expected = SOUND if is_sound else "not sound: it moves cosmos_detection further"
+    expected = SOUND if is_sound else "not sound: in cosmos_detection it is further"
     assert expected in report(tmp_path, ours, recorded).p.text
 
 
@@ -99,7 +99,7 @@ def test_each_recorded_seed_is_sound_beside_another_and_a_matcher_at_chance_is_n
 def test_a_failure_or_a_damaged_table_comes_first_and_what_is_left_out_is_told(tmp_path):
     same, progress = table({STORED: 0.7}), Progress(["01_a", "05_b"], unfinished=["05_b"])
     page = report(tmp_path, same, same, progress, ["Left out: 05_b, for lack of COSMOS."])
-    assert page.p.text.startswith(f"This run is incomplete, with 1 of 2 notebooks run in full, and what ran is {SOUND}")
+    assert page.p.text.startswith(f"This run is incomplete, with 1 of 2 notebooks run in full, and {SOUND}")
     assert "for lack of COSMOS" in page.pre.text
     assert "no number that can be checked" in report(tmp_path, same, None).p.text
     (tmp_path / "results/other.csv").write_text("junk")

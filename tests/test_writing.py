@@ -186,6 +186,7 @@ ALLOWED = {
     "collect/updates.py write_back *": "the one function that reads, merges and writes, under a lock",
     "collect/news.py _remove_moved_files unlink": "a photo whose very bytes now lie in another split",
     "12b_your_own_method.ipynb - to_csv": "a temporary folder",
+    "tools/captioner.py * rmtree": "the cache of a training that has now finished",
     "benchmark/*": "a temporary folder",
     "tools/asking.py _ask save": "a temporary folder",
 }

@@ -59,7 +59,7 @@ def write_run_page(
         other_data=[name for name in judged if ours[name].about.get("data") != recorded[name].about.get("data")],
         hardware=_hardware(ours.values()),
         recorded_hardware=_hardware(recorded[name] for name in judged),
-        furthest=sorted(differing, key=lambda row: -row.distance)[:FURTHEST],
+        furthest=sorted(differing, key=lambda row: (row.table not in unsound, -row.distance))[:FURTHEST],
         claims=claims_table(load_tables(recorded_results("laptop")) if profile == "demo" else usable).frame,
         recorded_verdicts=claims_table(recorded).frame.verdict.to_dict() if profile != "demo" and recorded else {},
         notebooks=bodies,
@@ -77,12 +77,13 @@ def _first_sentence(progress: Progress, damaged: Sequence[str], judged: Sequence
     if progress.unfinished:
         whole = len(progress.notebooks) - len(progress.unfinished)
         extent = f"This run is incomplete, with {whole} of {len(progress.notebooks)} notebooks run in full"
-    luck = "another seed or number of threads would"
+    luck = "another seed or number of threads would leave it"
     if unsound:
-        return f"{extent}, and it is not sound: it moves {', '.join(unsound)} further than {luck}."
+        tables = ", ".join(unsound)
+        return f"{extent}, and it is not sound: in {tables} it is further from the recorded run than {luck}."
     if not judged:
         return f"{extent}, and it has no number that can be checked against a recorded one."
-    return f"{extent}, and what ran is sound: it moves no table further from the recorded one than {luck}."
+    return f"{extent}, and it is sound: no table is further from the recorded one than {luck}."
 
 
 def _read_each(out: Path, paths: Iterable[Path], read: Callable[[Path], Any]) -> tuple[dict[str, Any], list[str]]:
