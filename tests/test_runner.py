@@ -92,7 +92,7 @@ def test_notes_in_a_runs_notebook_stay_until_it_runs_again_and_are_then_set_asid
 
 
 def test_another_recipe_or_a_model_that_it_reads_makes_a_notebook_run_again(run, tmp_path, monkeypatch):
-    reader = replace(plan.NOTEBOOKS[0], needs_matcher=True, reads=("grounder",))
+    reader = replace(plan.NOTEBOOKS[0], reads=("matcher", "grounder"))
     monkeypatch.setattr(plan, "NOTEBOOKS", (reader, *plan.NOTEBOOKS[1:]))
     models = Study("laptop", out=tmp_path / "out").claim() / "models"
     for name in ("matcher", "matcher_seed1", "grounder"):

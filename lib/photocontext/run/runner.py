@@ -89,8 +89,7 @@ def _inputs(notebook: Notebook, study: Study, data: str) -> str:
     from photocontext.run.provenance import recipe  # It imports torch.
 
     recipes = [recipe(study.profile, study.encoders, table) for table in notebook.tables]
-    reads = [*notebook.reads, "matcher"] if notebook.needs_matcher else notebook.reads
-    models = digests(study.out, _model_files(reads, study.out))
+    models = digests(study.out, _model_files(notebook.reads, study.out))
     source = notebook_cells(notebook.path.read_bytes())
     return fingerprint(__version__, study.profile.name, source, recipes, data, models)
 

@@ -10,6 +10,7 @@ from typing import Any
 from PIL import Image
 
 from photocontext.core.errors import StudyError
+from photocontext.core.files import refuse_own_input
 from photocontext.core.photos import reduced_and_size
 from photocontext.datasets.triples import read_triples
 from photocontext.tools.answers import PAGES, PICTURES, Answer, check_output, write_check_page
@@ -111,6 +112,7 @@ def caption_command(
 ) -> None:
     """Caption a photo or a table of posts, or train on a table."""
     if train and out and not (photo or posts or model):
+        refuse_own_input([out / "picker.json", out / "scores.csv"], [train])
         corpus = read_triples(train, images)
         from photocontext.tools import captioner
 
