@@ -1,118 +1,146 @@
-"""Results as LaTeX: a table to a file, the paper's numbers beside ours, no wider than an article's page."""
+"""Results as LaTeX: floats that fit a page of an article, with the paper's numbers beside ours."""
 
+import re
+import textwrap
 from collections.abc import Sequence
-from itertools import batched
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
 from photocontext.core.results import Table, published
-from photocontext.core.statistics import MINUS
+from photocontext.core.statistics import MINUS, with_interval
 from photocontext.report.captions import caption_of
 from photocontext.report.style import metric_name
-from photocontext.report.tables import Comparison, papers_rows, with_interval
+from photocontext.report.tables import Comparison, papers_rows
 
-METRICS, LINES = 3, 40  # The most that fit across a page, and down it.
-PAPER, STACKED, IN_LINE = 0.085, 0.17, 0.29  # Shares of the line's width, each with the space between columns.
+METRICS, LINES, CHARACTERS = 3, 48, 76  # The most that fit across a page, down it, and on one of its lines.
+CAPTION_CHARACTERS = 55  # take the room of one such line
+# Columns' shares of a line. A narrow cell has its interval below its value, and a wide one beside it.
+PAPER, NARROW, WIDE = 0.085, 0.19, 0.29
+ONE_SEED, DAGGER = " (one seed)", r"$^\dagger$"
+INTERVALS = "Brackets hold 95% intervals."
+
 _ESCAPES = {each: f"\\{each}" for each in "&%$#_{}"} | {"×": r"$\times$", "−": "$-$", "“": "``", "”": "''", '"': "''"}
-_ESCAPES |= {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "[": "{[}", "]": "{]}"}
-_ESCAPES |= {"<": "$<$", ">": "$>$", "|": "$|$"}
-
-type Groups = dict[str, list[list[str]]]  # rows of cells, under each heading
+_ESCAPES |= {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+_ESCAPES |= {"<": "$<$", ">": "$>$", "|": "$|$", "[": "{[}", "]": "{]}", "*": "{*}"}
 
 
 def escaped(text: str) -> str:
     """Return LaTeX that prints a text as it is."""
-    return text.translate(str.maketrans(_ESCAPES))  # type: ignore[arg-type]
+    return "".join(_ESCAPES.get(each, each) for each in text)
 
 
-def _page(label: str, caption: str, head: Sequence[str], columns: Sequence[tuple[str, float]], groups: Groups) -> str:
-    """Return a float or, if it would not fit on a page, a longtable. A column is its side and share of the line."""
-    ragged = [(side, rf"\dimexpr{share:.3f}\linewidth-2\tabcolsep\relax") for side, share in columns]
-    spec = "".join(rf">{{\{side}\arraybackslash}}p{{{width}}}" for side, width in ragged)
-    body, lines = [], len(caption) / 70
-    for heading, rows in groups.items():
-        title = rf"\multicolumn{{{len(columns)}}}{{l}}{{\itshape {escaped(heading)}}} \\*"
-        body += [r"\midrule", *[title] * bool(heading), *(" & ".join(row) + r" \\" for row in rows)]
-        lines += 1 + sum(
-            max(1 + len(row[0]) // (75 * columns[0][1]), 1 + (r"\newline" in "".join(row))) for row in rows
-        )
-    top, named = [r"\toprule", *head], rf"\caption{{{escaped(caption)}}}\label{{tab:{label}}}"
-    size = r"\footnotesize\setlength{\tabcolsep}{3pt}\setlength{\belowcaptionskip}{4pt}"
-    if lines <= LINES:
-        start = [r"\begin{table}[htbp]", rf"\centering{size}", named, rf"\begin{{tabular}}{{{spec}}}", *top]
-        end = [r"\end{tabular}", r"\end{table}"]
-    else:
-        start = [rf"{{{size}", rf"\begin{{longtable}}{{{spec}}}", rf"{named}\\", *top, r"\endfirsthead"]
-        start, end = [*start, *top, r"\midrule\endhead"], [r"\end{longtable}}"]
-    return "\n".join([r"% Needs \usepackage{array,booktabs,longtable}.", *start, *body, r"\bottomrule", *end, ""])
+def _number(text: str) -> str:
+    """Set "0.768 [0.740, 0.795] (one seed)" with a dagger, and with a small interval that stays on one line."""
+    value, bracket, interval = text.removesuffix(ONE_SEED).replace("-", "−").partition(" [")
+    cell = escaped(value)
+    if text.endswith(ONE_SEED):
+        cell += DAGGER
+    if bracket:
+        cell += rf" \mbox{{\scriptsize{escaped('[' + interval.replace(' ', ''))}}}"
+    return cell
 
 
-def _cell(row: Any, stacked: bool) -> str:
-    value, _, interval = with_interval(row).replace("-", "−").partition(" ")
-    small = rf"{{\scriptsize\mbox{{{escaped(interval.replace(' ', '' if stacked else ' '))}}}}}"
-    return escaped(value) + ((r"\newline " if stacked else "~") + small) * bool(interval)
+def _row(cells: Sequence[str]) -> str:
+    return " & ".join(cells) + r" \\"
 
 
-def _sheet(table: Table, rows: pd.DataFrame, label: str, says: str = "") -> str:
-    """Return a table with a column for each metric, and another where the paper has it."""
-    metrics, datasets = list(rows.metric.unique()), rows.dataset.unique()
-    theirs = {(d, m): papers_rows(table, m, d).set_index("variant").value for d in datasets for m in metrics}
-    has_paper = {m: any(rows.variant.isin(theirs[d, m].index).any() for d in datasets) for m in metrics}
-    stacked, groups = len(metrics) * IN_LINE + sum(has_paper.values()) * PAPER > 0.68, dict[str, list[list[str]]]()
-    found = {(row.dataset, row.variant, row.metric): _cell(row, stacked) for row in rows.itertuples()}
-    for dataset, variant in dict.fromkeys(key[:2] for key in found):
-        cells = [escaped(variant)]
-        for metric in metrics:
-            printed = theirs[dataset, metric].get(variant)
-            cells += ["" if printed is None else f"{printed:,g}"] * has_paper[metric]
-            cells.append(found.get((dataset, variant, metric), ""))
-        groups.setdefault(dataset, []).append(cells)
-    ours = (STACKED + 0.035 * bool(says)) if stacked else IN_LINE + 0.03 * bool(says)
-    shares = [share for metric in metrics for share in [PAPER] * has_paper[metric] + [ours]]
-    names = []
-    for metric in metrics:
-        width = rf"\dimexpr{ours + PAPER * has_paper[metric]:.3f}\linewidth-2\tabcolsep\relax"
-        name = escaped(metric_name(metric))
-        names.append(
-            rf"\multicolumn{{{1 + has_paper[metric]}}}{{>{{\centering\arraybackslash}}p{{{width}}}}}{{{name}}}"
-        )
-    whose = [word for metric in metrics for word in ["paper"] * has_paper[metric] + ["ours"]]
-    head = [" & ".join(["", *each]) + r" \\" for each in [names, whose][: 1 + any(has_paper.values())]]
-    caption = f"{caption_of(table.name)} {says}{table.about['label']} Brackets hold 95% intervals over photos."
-    columns = [(r"raggedright\hangindent0.7em", 0.995 - sum(shares)), *(("centering", share) for share in shares)]
-    return _page(label, caption, head, columns, groups)
+def _heading(text: str, columns: int) -> list[str]:
+    return [r"\midrule", rf"\multicolumn{{{columns}}}{{l}}{{\itshape {escaped(text)}}} \\"]
 
 
-def _main(table: Table, rows: pd.DataFrame) -> pd.Series:
-    """Return which rows make the main table: the paper's metrics and datasets where we have them, or else the first."""
-    pairs = rows[["metric", "dataset"]].drop_duplicates()
-    shared = pairs.loc[[len(papers_rows(table, *pair)) > 0 for pair in pairs.itertuples(index=False)]]
-    in_order = dict.fromkeys([*published(table.name).metric, *rows.metric])
-    metrics = [each for each in in_order if each in set((shared if len(shared) else pairs).metric)][:METRICS]
-    kept = rows.metric.isin(metrics) & ~rows.variant.str.startswith("tried:")
-    if len(shared) or rows[kept].groupby(["dataset", "variant"]).ngroups > LINES:
-        kept &= rows.dataset.isin(shared.dataset if len(shared) else rows.dataset[:1])
-    return kept
+def _column(share: float, side: str = "centering") -> str:
+    return rf">{{\{side}\arraybackslash}}p{{\dimexpr{share:.3f}\linewidth-2\tabcolsep}}"
+
+
+def _columns(shares: Sequence[float]) -> list[str]:
+    """Return columns of numbers, after one of names that takes the rest of the line."""
+    return [_column(0.995 - sum(shares), r"raggedright\hangindent0.7em"), *map(_column, shares)]
+
+
+def _float(name: str, caption: str, columns: Sequence[str], lines: Sequence[str]) -> str:
+    """Return a `table*`, which spans a page of one column or of two."""
+    label, caption = re.sub(r"[^\w-]+", "-", name), escaped(caption)
+    if any(DAGGER in line for line in lines):
+        caption += f" {DAGGER}From one seed."
+    start = [
+        r"% Needs \usepackage{array,booktabs}.",
+        r"\begin{table*}[htbp]",
+        r"\centering\footnotesize\setlength{\tabcolsep}{2pt}\setlength{\belowcaptionskip}{4pt}",
+        rf"\caption{{{caption}}}\label{{tab:{label}}}",
+        rf"\begin{{tabular}}{{{''.join(columns)}}}",
+    ]
+    return "\n".join([*start, r"\toprule", *lines, r"\bottomrule", r"\end{tabular}", r"\end{table*}", ""])
+
+
+def _shares(metrics: int, has_paper: bool) -> list[float]:
+    """Return the shares of one metric's columns, in a table of so many metrics."""
+    if has_paper:
+        return [PAPER, WIDE if metrics == 1 else NARROW]
+    return [WIDE if metrics < METRICS else NARROW]
+
+
+def _fitting(rows: pd.DataFrame, metrics: list[str], has_paper: bool, room: float) -> tuple[list[str], pd.DataFrame]:
+    """Return the metrics, and the datasets and variants, that fit on so many lines.
+
+    Later datasets go first, and whole. Then metrics do, and only then the first dataset's last variants.
+    """
+    names = rows.loc[rows.metric.isin(metrics), ["dataset", "variant"]].drop_duplicates()
+    shares = _shares(len(metrics), has_paper)
+    width = int(CHARACTERS * (1 - sum(shares) * len(metrics)))
+    least = 2 if NARROW in shares else 1
+    lines = names.variant.map(lambda name: max(least, len(textwrap.wrap(name, width))))
+    headings = 1.5 * ~names.dataset.duplicated()
+    fits = (lines + headings).cumsum() <= room
+    whole = fits.groupby(names.dataset).transform("all")
+    if whole.any():
+        return metrics, names[whole]
+    return _fitting(rows, metrics[:-1], has_paper, room) if len(metrics) > 1 else (metrics, names[fits])
+
+
+def _sheet(table: Table, rows: pd.DataFrame, name: str, says: str) -> str:
+    """Return a table with a column for each metric. The paper's metrics and datasets come first, with its numbers."""
+    ours = {(row.dataset, row.variant, row.metric): _number(with_interval(row)) for row in rows.itertuples()}
+    theirs = {
+        (dataset, row.variant, metric): f"{row.value:,g}"
+        for dataset, metric in set(zip(rows.dataset, rows.metric, strict=True))
+        for row in papers_rows(table, metric, dataset).itertuples()
+    }
+    shared = pd.DataFrame([key for key in ours if key in theirs], columns=["dataset", "variant", "metric"])
+    in_paper = [metric for metric in published(table.name).metric.unique() if metric in set(shared.metric)]
+    rows = pd.concat(rows[rows.dataset == each] for each in pd.concat([shared.dataset, rows.dataset]).unique())
+    metrics = in_paper or list(rows.metric[rows.dataset == rows.dataset.iloc[0]].unique())
+    caption = f"{says} {table.about['label']} {INTERVALS}"
+    metrics, shown = _fitting(rows, metrics[:METRICS], bool(in_paper), LINES - len(caption) / CAPTION_CHARACTERS)
+
+    sides, shares = [theirs, ours] if in_paper else [ours], _shares(len(metrics), bool(in_paper))
+    columns = _columns(shares * len(metrics))
+    titles = [rf"\multicolumn{{{len(sides)}}}{{{_column(sum(shares))}}}{{{escaped(metric_name(m))}}}" for m in metrics]
+    lines = [_row(["", *titles])]
+    if in_paper:
+        lines.append(_row(["", *["paper", "ours"] * len(metrics)]))
+    for dataset, variants in shown.groupby("dataset", sort=False).variant:
+        lines += _heading(dataset, len(columns))
+        for variant in variants:
+            cells = [side.get((dataset, variant, metric), "") for metric in metrics for side in sides]
+            lines.append(_row([escaped(variant), *cells]))
+
+    all_rows, all_metrics = rows.groupby(["dataset", "variant"]).ngroups, rows.metric.nunique()
+    if len(shown) < all_rows or len(metrics) < all_metrics:
+        caption += f" Shown are {len(shown)} of {all_rows} rows and {len(metrics)} of {all_metrics} metrics:"
+        caption += f" {table.name}.csv has the rest."
+    return _float(name, caption, columns, lines)
 
 
 def sheets(table: Table) -> dict[Path, str]:
-    """Return the table's files by name: its main table, its paired differences, and the rest in an appendix.
-
-    The points of a curve are in none of them.
-    """
-    rows, files = table.means.drop_duplicates(["dataset", "variant", "metric"], keep=False), {}
-    is_gap = rows.variant.str.contains(MINUS)
-    for suffix, says, part in (("", "", rows[~is_gap]), ("_differences", "Paired differences. ", rows[is_gap])):
-        if len(part):
-            kept, name = _main(table, part), table.name + suffix
-            kept = kept if kept.any() else part.metric == part.metric.iloc[0]
-            files[Path(f"{name}.tex")] = _sheet(table, part[kept], name, says)
-            for number, metrics in enumerate(batched((rest := part[~kept]).metric.unique(), METRICS), 2):
-                more = _sheet(table, rest[rest.metric.isin(metrics)], f"{name}_{number}", says)
-                files[Path("appendix", f"{name}_{number}.tex")] = more
-    return files
+    """Return the table's files by name: its main table, and its paired differences. A curve's points are in neither."""
+    rows = table.means.drop_duplicates(["dataset", "variant", "metric"], keep=False)
+    is_gap, says = rows.variant.str.contains(MINUS), caption_of(table.name)
+    parts = [
+        (rows[~is_gap], table.name, says),
+        (rows[is_gap], f"{table.name}_differences", f"{says} Paired differences."),
+    ]
+    return {Path(f"{name}.tex"): _sheet(table, part, name, caption) for part, name, caption in parts if len(part)}
 
 
 def latex(table: Table) -> str:
@@ -120,16 +148,19 @@ def latex(table: Table) -> str:
     return next(iter(sheets(table).values()), "")
 
 
+def frame_latex(frame: pd.DataFrame, name: str, caption: str) -> str:
+    """Return a short table whose one or two columns hold numbers, as `with_interval` writes them."""
+    lines = [_row(["", *map(escaped, frame.columns)]), r"\midrule"]
+    lines += [_row([escaped(variant), *map(_number, cells)]) for variant, cells in frame.iterrows()]
+    return _float(name, f"{caption} {INTERVALS}", _columns([WIDE] * len(frame.columns)), lines)
+
+
 def claims_latex(claims: Comparison) -> str:
     """Return the papers' claims, each with our evidence and verdict."""
-    groups = {
-        str(paper): [[escaped(each) for each in (claim, *cells)] for (_, claim), cells in part.iterrows()]
-        for paper, part in claims.frame.groupby("paper", sort=False)
-    }
-    columns = [("raggedright", share) for share in (0.28, 0.26, 0.215, 0.24)]
-    tall = {
-        paper: [[*row[:2], row[2].replace(" {[}", r"\newline {[}"), row[3]] for row in rows]
-        for paper, rows in groups.items()
-    }
-    head = [r"claim & evidence & ours & verdict \\"]
-    return _page("claims", f"The papers' claims, and what we found. {claims.note}", head, columns, tall)
+    columns = [_column(share, "raggedright") for share in (0.29, 0.26, NARROW, 0.255)]
+    lines = [_row(["claim", "evidence", "ours", "verdict"])]
+    for paper, part in claims.frame.reset_index().groupby("paper", sort=False):
+        lines += _heading(str(paper), len(columns))
+        for row in part.itertuples():
+            lines.append(_row([escaped(row.claim), escaped(row.evidence), _number(row.ours), escaped(row.verdict)]))
+    return _float("claims", f"The papers' claims, and what we found. {claims.note}", columns, lines)
