@@ -47,10 +47,11 @@ class Datasets:
             return self._keep(flickr.read_captions(self.root / "flickr8k", *FLICKR_SPLITS[split]))
         return self._keep(cosmos.read_captions(self.root / "cosmos", split))
 
-    def pairs(self) -> Split:
-        """Return the labelled pairs of captions."""
+    def pairs(self, every: bool = False) -> Split:
+        """Return the labelled pairs of captions: the profile's share of them, or `every` one."""
         self._require(*self.profile.sources("pairs"))
-        return self._keep(cosmos.read_pairs(self.root / "cosmos", LAPTOP_PAIRS if self.profile.on_flickr else None))
+        limit = LAPTOP_PAIRS if self.profile.on_flickr and not every else None
+        return self._keep(cosmos.read_pairs(self.root / "cosmos", limit))
 
     def pairs_if_present(self) -> Split | None:
         """Return the labelled pairs, or None for a user who is still waiting for them."""
