@@ -155,8 +155,10 @@ def test_a_bad_row_costs_the_others_nothing(tmp_path, make_photo):
     assert good["caption"].lower() in BOTH.lower()
 
 
-def test_training_learns_a_house_style_and_resumes_after_a_kill(tmp_path, monkeypatch):
+@pytest.fixture
+def book(tmp_path, monkeypatch):
     """Here the caption is always the last sentence, which the shipped model does not expect."""
+    monkeypatch.setenv("PHOTOCONTEXT_CACHE", str(tmp_path / "cache"))
     rng, things = (
         np.random.default_rng(0),
         ["farmer", "baker", "sailor", "doctor", "painter", "miner", "tailor", "judge"],
@@ -166,7 +168,11 @@ def test_training_learns_a_house_style_and_resumes_after_a_kill(tmp_path, monkey
         Image.fromarray(rng.integers(0, 256, (32, 32, 3), np.uint8)).save(tmp_path / f"{number}.png")
         sentences = [f"The {one} met the {two}." for one, two in rng.choice(things, (3, 2), replace=False)]
         rows.append({"image": f"{number}.png", "paragraph": " ".join(sentences), "caption": sentences[-1]})
-    pd.DataFrame(rows).to_csv(table := tmp_path / "book.csv")
+    return pd.DataFrame(rows)
+
+
+def test_training_learns_a_house_style_and_resumes_after_a_kill(book, tmp_path, monkeypatch):
+    book.to_csv(table := tmp_path / "book.csv")
     make, calls, out = captioner.make_offers, [], tmp_path / "model"
 
     def killed(*given):
@@ -178,19 +184,52 @@ def test_training_learns_a_house_style_and_resumes_after_a_kill(tmp_path, monkey
     monkeypatch.setattr(captioner, "make_offers", killed)
     with pytest.raises(KeyboardInterrupt):
         captioner.train(read_triples(table), out)
-    kept = {path: path.stat().st_mtime_ns for path in out.rglob("*.arrow")}
-    monkeypatch.setattr(captioner.shutil, "rmtree", lambda *_, **__: None)
+
+    def shards():
+        return {(path, path.stat().st_mtime_ns) for path in (tmp_path / "cache").rglob("*.arrow")}
+
+    def resumed(*given):
+        assert kept and kept <= shards()
+        return make(*given)
+
+    kept, notes = shards(), out / "unfinished-training" / "notes.txt"
+    notes.parent.mkdir()
+    notes.write_text("mine")
+    monkeypatch.setattr(captioner, "make_offers", resumed)
     caption_command(None, None, None, table, None, None, out, False, (said := []).append)
-    assert kept and kept.items() <= {path: path.stat().st_mtime_ns for path in out.rglob("*.arrow")}.items()
+    monkeypatch.undo()
+    assert not shards() and notes.read_text() == "mine"
     cider = pd.read_csv(out / "scores.csv").query("metric == 'cider'").set_index("variant").value
     assert cider["phrase picker"] > 1.5 * max(cider["shipped picker"], cider["first words"])
-    assert "first sentence" in said[0]
+    assert "first sentence" in said[0] and said[-1].endswith("Use it with --model.")
     assert (
         "judge"
         in caption(
             tmp_path / "0.png", "The miner met the baker. The farmer met the sailor. The judge met the tailor.", out
         ).caption
     )
+
+
+def test_no_model_is_saved_from_captions_that_cannot_be_copied(book, tmp_path, monkeypatch):
+    make, offers = captioner.make_offers, []
+
+    def first_offers_again(*given):  # It saves reading the other photos.
+        offers[:] = offers or make(*given)
+        return offers
+
+    monkeypatch.setattr(captioner, "make_offers", first_offers_again)
+    book.assign(caption=[f"Figure {number}" for number in book.index]).to_csv(table := tmp_path / "book.csv")
+    with pytest.raises(StudyError, match="No model was saved"):
+        captioner.train(read_triples(table), tmp_path / "model")
+    assert not (tmp_path / "model" / "picker.json").exists()
+
+
+def test_training_never_writes_over_its_own_table(book, tmp_path, monkeypatch):
+    book.to_csv(table := tmp_path / "scores.csv")
+    monkeypatch.setattr(captioner, "make_offers", lambda *_: pytest.fail("The slow work began."))
+    with pytest.raises(StudyError, match="its own input"):
+        caption_command(None, None, None, table, None, None, tmp_path, False, print)
+    assert table.read_text() == book.to_csv(lineterminator="\n")
 
 
 def test_a_model_that_is_absent_damaged_or_the_shipped_one_is_refused(tmp_path, make_photo):

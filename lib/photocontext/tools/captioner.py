@@ -17,14 +17,18 @@ from photocontext.collect.captions import is_english
 from photocontext.collect.news import group_copies
 from photocontext.core.cache import Cache
 from photocontext.core.errors import StudyError
-from photocontext.core.files import write_file
+from photocontext.core.files import fingerprint, write_file
+from photocontext.core.folders import default_cache
 from photocontext.core.statistics import differences, summarise, with_interval
 from photocontext.datasets.rows import Split
 from photocontext.encoders.features import Features
 from photocontext.tools.requests import Request
 from photocontext.tools.shipped import ENCODERS, MODELS, in_order
 
-FILE, UNFINISHED = "picker.json", "unfinished-training"
+FILE, SCORES = "picker.json", "scores.csv"
+SHIPPED = "shipped picker"
+RIVALS = ("first words", SHIPPED)
+NO_CIDER = 0.0005  # prints as 0.000
 POSTS_AT_ONCE, ALTERNATIVES = 8, 3
 
 
@@ -44,45 +48,71 @@ def caption(requests: Sequence[Request], model: Path | None = None) -> Iterator[
 def warnings(written: str, paragraph: str) -> list[str]:
     """Return what a user should know before trusting a caption."""
     said = [f'"{word}" is not in the paragraph.' for word in metrics.unsupported(written, paragraph)]
-    said += ["The paragraph does not seem to be in English."] * (not is_english(paragraph))
-    return said + [f"Only the first {READ} words of the paragraph were read."] * (len(paragraph.split()) > READ)
+    if not is_english(paragraph):
+        said.append("The paragraph does not seem to be in English.")
+    if len(paragraph.split()) > READ:
+        said.append(f"Only the first {READ} words of the paragraph were read.")
+    return said
+
+
+def outputs(out: Path) -> list[Path]:
+    """Return the files that training writes."""
+    return [out / FILE, out / SCORES]
 
 
 def train(corpus: Split, out: Path) -> pd.DataFrame:
     """Tune the shipped picker on a corpus and save it in `out`. Return its cross-validated scores and the controls'.
 
-    Nearly all the time goes on the frozen encoders. What they have said waits in `out` until the model is saved.
+    Nearly all the time goes on the frozen encoders. What they have said waits in the cache until the model is saved.
     """
     if out.resolve() == MODELS.resolve():
         raise StudyError(f"{out} holds the shipped models. Choose another folder for --out.")
     posts, shipped = folds.pooled([corpus], group_copies), Picker.load(MODELS / FILE)
     folds.cross_validation(corpus.name, posts)  # Refuse too few posts before the slow part.
-    features, offers = Features(Cache(out / UNFINISHED)), list[Offer]()
+    out.mkdir(parents=True, exist_ok=True)  # And a folder that cannot be made.
+    unfinished = default_cache() / f"unfinished-training-{fingerprint(str(out.resolve()))}"
+    features, offers = Features(Cache(unfinished)), list[Offer]()
     with tqdm(total=len(posts), desc="Reading", unit=" posts") as bar:
         for _, some in posts.groupby(posts.index // POSTS_AT_ONCE):
             offers += make_offers(features, ENCODERS, list(some.image), list(some.paragraph))
             bar.update(len(some))
-    tasks = folds.cross_validation(corpus.name, posts.assign(offer=pd.Series(offers, dtype=object)))
-    written = [cross_validated(tasks, shipped), controls.as_rows(posts, {"shipped picker": shipped.captions(offers)})]
+    scores = _cross_validated_scores(corpus.name, posts.assign(offer=pd.Series(offers, dtype=object)), shipped)
+    if _cider(scores).low[PICKER] < NO_CIDER:
+        raise StudyError(
+            f"No model was saved: its CIDEr on {corpus.name} cannot be told from zero. The picker copies a phrase of "
+            'the paragraph, so it needs English captions that share words with theirs, unlike "Figure 1".'
+        )
+    Picker.learn(offers, list(posts.caption), start=shipped).save(out / FILE, label=f"Tuned on {len(posts)} posts.")
+    write_file(out / SCORES, scores.round(4).to_csv(index=False))
+    shutil.rmtree(unfinished)
+    return scores
+
+
+def _cross_validated_scores(name: str, posts: pd.DataFrame, shipped: Picker) -> pd.DataFrame:
+    tasks = folds.cross_validation(name, posts)
+    written = [cross_validated(tasks, shipped), controls.as_rows(posts, {SHIPPED: shipped.captions(list(posts.offer))})]
     written += [controls.as_rows(task.test, controls.from_text(task.train, task.test)) for task in tasks]
     runs = [rows.reset_index(drop=True) for _, rows in pd.concat(written).groupby("variant", sort=False)]
     outcomes = pd.concat(rows.join(metrics.word_scores(list(rows.written), list(rows.caption))) for rows in runs)
-    outcomes = outcomes.assign(dataset=corpus.name)
-    gaps = differences(outcomes, [(PICKER, "first words"), (PICKER, "shipped picker")], ["cider"])
-    scores = pd.concat([summarise(outcomes, ["cider", "rouge_l"]), gaps]).drop(columns=["x", "seed"])
-    Picker.learn(offers, list(posts.caption), start=shipped).save(out / FILE, label=f"Tuned on {len(posts)} posts.")
-    write_file(out / "scores.csv", scores.round(4).to_csv(index=False))
-    shutil.rmtree(out / UNFINISHED)
-    return scores
+    outcomes = outcomes.assign(dataset=name)
+    gaps = differences(outcomes, [(PICKER, rival) for rival in RIVALS], ["cider"])
+    return pd.concat([summarise(outcomes, ["cider", "rouge_l"]), gaps]).drop(columns=["x", "seed"])
+
+
+def _cider(scores: pd.DataFrame) -> pd.DataFrame:
+    return scores[scores.metric == "cider"].set_index("variant")
 
 
 def train_command(corpus: Split, out: Path, as_json: bool, say: Callable[..., None]) -> None:
     """Train, and print the scores."""
     scores = train(corpus, out)
+    cider = _cider(scores).value
+    doubts = [f'Its CIDEr is no higher than that of "{rival}".' for rival in RIVALS if cider[PICKER] <= cider[rival]]
     if as_json:
-        return say(json.dumps({"model": str(out), "scores": scores.round(4).to_dict("records")}))
+        say(json.dumps({"model": str(out), "scores": scores.round(4).to_dict("records"), "warnings": doubts}))
+        return
     cells = scores.assign(cell=list(map(with_interval, scores.itertuples()))).set_index(["variant", "metric"]).cell
     shown = cells.unstack(fill_value="").loc[scores.variant.unique()].set_axis(["CIDEr", "ROUGE-L"], axis=1)
     say(shown.rename_axis(None).to_string())
     say("Each post was captioned by a model that had not learnt from it here. Brackets hold 95% intervals.")
-    return say(f"Saved the model in {out}. Use it with --model.")
+    say(" ".join([f"Saved the model in {out}. Use it with --model.", *doubts]))
