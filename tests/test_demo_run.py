@@ -1,7 +1,9 @@
 """The demo's truth is known, so its results can be held to it."""
 
+import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -14,7 +16,7 @@ from photocontext.run import CaptionLab, RealCaptions, recipe
 from photocontext.run.plan import NOTEBOOKS
 
 pytestmark = pytest.mark.after_demo
-RUN = workspace() / "runs" / "demo"
+RUN = Path(os.environ.get("PHOTOCONTEXT_TEST_RUN") or workspace() / "runs" / "demo")
 
 
 def value(table, variant, metric, dataset=""):
@@ -62,7 +64,7 @@ def test_the_picker_needs_the_photo_where_only_that_tells():
 
 
 def test_raters_get_the_captions_that_were_scored_each_beside_its_own_post():
-    posts, captions = RealCaptions(CaptionLab(Study("demo"))).for_raters([POINTER])
+    posts, captions = RealCaptions(CaptionLab(Study("demo", out=RUN))).for_raters([POINTER])
     scored = pd.read_parquet(RUN / "predictions" / "captioning_real.parquet").query("dataset == 'both corpora'")
     written = scored.set_index(["variant", "id"]).written
     assert captions == {name: list(written[name][posts.id]) for name in ("phrase picker", "pointer-generator")}

@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 from photocontext.core.errors import StudyError
-from photocontext.core.files import fingerprint, stored_json, write_file
+from photocontext.core.files import fingerprint, remove_file, stored_json, write_files
 from photocontext.core.folders import BUNDLED
 from photocontext.core.scores import Scores
 from photocontext.core.statistics import COLUMNS, tidy
@@ -66,15 +66,19 @@ class Table:
 
     def save(self, folder: Path, scores: Sequence[Scores] = ()) -> None:
         """Write the table, and any opaque scores that it was made from."""
-        about = {"format_version": FORMAT_VERSION} | self.about | {"rows": len(self.rows), "scores": []}
+        asked = [{key: value for key, value in vars(each).items() if key != "outcomes"} for each in scores]
+        about = {"format_version": FORMAT_VERSION} | self.about | {"rows": len(self.rows), "scores": asked}
+        files: dict[Path, str | bytes] = {
+            folder / f"{self.name}.csv": tidy(self.rows).to_csv(index=False, float_format="%.6g", lineterminator="\n"),
+            folder / f"{self.name}.json": json.dumps(about, indent=1) + "\n",
+        }
+        parquet = folder / f"{self.name}.parquet"
         if scores:
-            about["scores"] = [{key: value for key, value in vars(s).items() if key != "outcomes"} for s in scores]
             rows = pd.concat([each.outcomes.assign(part=part) for part, each in enumerate(scores)])
-            rows.to_parquet(held := io.BytesIO(), index=False, compression="zstd", compression_level=15)
-            write_file(folder / f"{self.name}.parquet", held.getvalue())
-        numbers = tidy(self.rows).to_csv(index=False, float_format="%.6g", lineterminator="\n")
-        write_file(folder / f"{self.name}.csv", numbers)
-        write_file(folder / f"{self.name}.json", json.dumps(about, indent=1) + "\n")
+            files[parquet] = rows.to_parquet(index=False, compression="zstd", compression_level=15)
+        elif (folder / f"{self.name}.json").exists():
+            remove_file(parquet)
+        write_files(files)
 
 
 def load_table(folder: Path, name: str) -> Table | None:

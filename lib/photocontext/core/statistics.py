@@ -227,7 +227,7 @@ def is_one_seed(row: Any) -> bool:
 def with_interval(row: Any) -> str:
     """Write a result as "0.768 [0.740, 0.795]", or a count as "6,000". One from a single training says so."""
     if pd.isna(row.low):
-        return f"{row.value:,.0f}" if row.value == round(row.value) else f"{row.value:.3g}"
+        return f"{row.value:,.0f}" if float(row.value).is_integer() else f"{row.value:.3g}"
     sign = "+" if MINUS in row.variant else ""
     written = f"{row.value:{sign}.3f} [{row.low:{sign}.3f}, {row.high:{sign}.3f}]"
     return written + ONE_SEED if is_one_seed(row) else written

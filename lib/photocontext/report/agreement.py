@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from photocontext.core.results import Table
+from photocontext.core.statistics import KEYS
 
-KEYS = ["dataset", "variant", "metric", "x"]
 ROUNDING = 1e-6
 STAND_IN_MARGIN = 0.125  # A number with no interval gets this share of itself on each side.
 # The share of numbers that may differ: of those whose interval leaves out the luck of training, and of the rest.

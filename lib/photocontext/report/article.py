@@ -11,7 +11,7 @@ import matplotlib
 import typst
 
 from photocontext.core.errors import StudyError
-from photocontext.core.files import fingerprint, write_file
+from photocontext.core.files import fingerprint, refuse_users_files, write_file
 from photocontext.core.folders import recorded_results, workspace
 from photocontext.core.results import Table, load_tables
 from photocontext.report.captions import caption_of
@@ -19,7 +19,7 @@ from photocontext.report.charts import chart
 from photocontext.report.claims import claims_table, own_claims_table
 from photocontext.report.figures import write_chart
 from photocontext.report.prose import Numbers
-from photocontext.report.site import claim_folder, write_site
+from photocontext.report.site import write_site
 from photocontext.report.summary import findings_chart, findings_table
 
 
@@ -73,12 +73,14 @@ def typeset(tables: dict[str, Table], notes: list[str], scratch: Path) -> tuple[
 def write_article(run: Path | None, out: Path | None, say: Callable[[str], None] = print) -> None:
     """Write `article.pdf` and the site, whose front page is `index.html`, and name each contradicted sentence."""
     matplotlib.use("agg")
-    (tables, notes), out = _tables(run), out or (run or workspace()) / "site"
-    claim_folder(out)
+    tables, notes = _tables(run)
+    is_named = out is not None  # It may then be somebody's own site, so we refuse and set nothing aside.
+    out = out or (run or workspace()) / "site"
+    if is_named:
+        refuse_users_files([out / "index.html", out / "article.pdf"])
     with TemporaryDirectory() as scratch:
         pdf, html, contradicted = typeset(tables, notes, Path(scratch))
-        write_file(out / "article.pdf", pdf)
-        write_site(html, Path(scratch, "site"), out)
+        write_site(html, pdf, Path(scratch, "site"), out, refuse=is_named)
     for sentence in contradicted:
         say(f"These results contradict the prose: {sentence}")
     say(f"Wrote {out / 'article.pdf'} and {out / 'index.html'}. Sentences marked as contradicted: {len(contradicted)}.")

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
@@ -11,14 +12,14 @@ from photocontext.core.errors import StudyError
 from photocontext.core.files import write_files
 from photocontext.core.folders import recorded_results, workspace
 from photocontext.core.profiles import find_profile
-from photocontext.core.results import Table, load_tables
+from photocontext.core.results import MissingResultError, Table, load_tables
 from photocontext.report import pictures
 from photocontext.report.captions import caption_of
 from photocontext.report.charts import CHARTS, chart
 from photocontext.report.claims import claims_table
 from photocontext.report.saving import Files, figure_files
 from photocontext.report.style import for_print, small_print
-from photocontext.report.summary import findings_chart
+from photocontext.report.summary import findings_chart, findings_table
 from photocontext.report.tex import claims_latex, sheets
 
 
@@ -42,8 +43,8 @@ def _result_files(results: Path, out: Path) -> Files:
         files |= {out / path: text for path, text in sheets(table).items()}
     if all(table.about.get("profile") != "demo" for table in tables.values()):
         files[out / "claims.tex"] = claims_latex(claims_table(tables))
-        if {"cosmos_audit", "cosmos_same_object"} <= tables.keys():
-            files |= _chart_files(findings_chart(tables), tables["cosmos_audit"], out / "findings")
+        with suppress(MissingResultError):  # A run on other data, or on part of it, has no such figure.
+            files |= _chart_files(findings_chart(tables), findings_table(tables), out / "findings")
     return files
 
 

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from photocontext.core.drawing import GREY, ORANGE, VERMILION, use_style
-from photocontext.core.results import Table
+from photocontext.core.results import MissingResultError, Table
 from photocontext.core.statistics import with_interval
 from photocontext.report.prose import Numbers
 from photocontext.report.style import SMALLEST, TWO_COLUMNS, dot, finish
@@ -83,40 +83,41 @@ def _panel(axes: Axes, rows: Mapping[str, tuple[pd.Series, str]], style: str) ->
 
 def findings_chart(tables: Mapping[str, Table]) -> Figure:
     """Draw the three findings, a panel for each."""
-    use_style()
-    audit, reddit = (tables[name] for name in FINDINGS_TABLES)
-    figure, (left, middle, right) = plt.subplots(1, 3, figsize=(TWO_COLUMNS, 2.4))
+    table = findings_table(tables)
 
     def audited(variant: str, metric: str) -> pd.Series:
-        return audit.number("COSMOS test", variant, metric)
+        return table.number("COSMOS test", variant, metric)
 
     ways = {
         "comparing\nthe captions": (audited("no veto", "accuracy_with_veto"), ORANGE),
         "and the\nauthors' boxes": (audited("veto: the authors' box test", "accuracy_with_veto"), VERMILION),
         "is the page\non Snopes?": (audited("the site is Snopes", "accuracy"), GREY),
     }
-    _panel(left, ways, ".0%")
-    left.set(title="Is it out of context?\n(COSMOS's public pairs)", xlabel="right answers")
-
     overlaps = {
         "a box and the\nwhole photo": (audited("its own IoU", "exact_with_whole_image"), VERMILION),
         "the same, in\nanother photo": (audited("another row's IoU", "exact_with_whole_image"), GREY),
     }
-    _panel(middle, overlaps, ".0%")
-    middle.set(title="What gives the\ncheckpoint's overlap?", xlabel="of partial overlaps", xlim=(0, 1))
-
-    printed = paper_values(reddit.name, "cider_authors", ["image-only", "text-only", "contextual"], "Reddit -NE")
+    printed = paper_values("captioning_table1", "cider_authors", ["image-only", "text-only", "contextual"], "Reddit -NE")
     captions = {
         "its best model,\nas printed": (pd.Series(dict.fromkeys(["value", "low", "high"], printed.max())), VERMILION),
-        "one caption\nfor every post": (reddit.number("Reddit -NE", "constant caption", "cider_authors"), GREY),
-        "the comments'\nfirst sentence": (reddit.number("Reddit -NE", "first sentence", "cider_authors"), GREY),
+        "one caption\nfor every post": (table.number("Reddit -NE", "constant caption", "cider_authors"), GREY),
+        "the comments'\nfirst sentence": (table.number("Reddit -NE", "first sentence", "cider_authors"), GREY),
     }
+
+    use_style()
+    figure, (left, middle, right) = plt.subplots(1, 3, figsize=(TWO_COLUMNS, 2.4))
+    _panel(left, ways, ".0%")
+    left.set(title="Is it out of context?\n(COSMOS's public pairs)", xlabel="right answers")
+    _panel(middle, overlaps, ".0%")
+    middle.set(title="What gives the\ncheckpoint's overlap?", xlabel="of partial overlaps", xlim=(0, 1))
     _panel(right, captions, ".3f")
     right.set(title="The captioning paper's\ntest file, without names", xlabel="CIDEr", xlim=(0, None))
-    return finish(figure, findings_table(tables), "Three findings")
+    return finish(figure, table, "Three findings")
 
 
 def findings_table(tables: Mapping[str, Table]) -> Table:
     """Return the numbers that the findings are drawn from, with the words that must go with them."""
+    if absent := [name for name in FINDINGS_TABLES if name not in tables]:
+        raise MissingResultError(f"There is no table {absent[0]}. Run the notebook that writes it.")
     rows = pd.concat([tables[name].rows for name in FINDINGS_TABLES], ignore_index=True)
     return Table("findings", rows, {"label": FINDINGS_LABEL})

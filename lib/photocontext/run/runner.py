@@ -86,12 +86,13 @@ def _inputs(notebook: Notebook, study: Study, data: str) -> str:
     """Return a hash of what a notebook's tables depend on: its source, their recipes, the data and the models."""
     if not notebook.tables:
         return ""
-    from photocontext.run.provenance import recipe  # It imports torch.
+    from photocontext.run.provenance import VERSIONS, recipe  # It imports torch.
 
     recipes = [recipe(study.profile, study.encoders, table) for table in notebook.tables]
     models = digests(study.out, _model_files(notebook.reads, study.out))
     source = notebook_cells(notebook.path.read_bytes())
-    return fingerprint(__version__, study.profile.name, source, recipes, data, models)
+    versions = [VERSIONS.get(Path(model).stem) for model in (*notebook.reads, *notebook.models)]
+    return fingerprint(__version__, study.profile.name, source, recipes, data, models, versions)
 
 
 def _data_digest(study: Study) -> str:
@@ -152,7 +153,7 @@ def ready_to_run(study: Study, notebooks: Sequence[Notebook], say: Callable[[str
         is_paper = study.profile.name == "paper"
         try:
             fetch_weights(study.encoders, jobs)
-            if {"box_joint", "topics"} & set(jobs):  # The shipped grounder keeps the stand-ins under every profile.
+            if {"box_joint", "topics"} & set(jobs):  # Our own models keep the stand-ins under every profile.
                 fetch_weights(study.grounders_encoders, ["detector", "sentences", "similarity"])
         except StudyError as error:
             if not is_paper:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from photocontext.core.cache import Cache
 from photocontext.core.errors import StudyError
-from photocontext.core.files import atomic, file_digest
+from photocontext.core.files import file_digest, remove_file, write_file
 from photocontext.core.folders import default_cache, recorded_results, workspace
 from photocontext.core.processes import show_progress
 from photocontext.core.profiles import find_profile
@@ -143,13 +143,14 @@ class Study:
     def forget(self, *names: str) -> None:
         """Remove tables from the run's folder, with any figures of them, when what they rested on is gone."""
         for name in names:
-            for path in [*self.out.glob(f"results/{name}.*"), *self.out.glob(f"figures/{name}.*")]:
-                path.unlink()
+            for suffix in ("csv", "json", "parquet"):
+                remove_file(self.out / "results" / f"{name}.{suffix}")
+            for suffix in ("png", "pdf", "tex", "caption.txt"):
+                remove_file(self.out / "figures" / f"{name}.{suffix}")
 
     def keep(self, name: str, rows: pd.DataFrame) -> None:
         """Store rows that may quote a dataset. They stay in the run's folder and are never recorded."""
-        with atomic(self.claim() / "predictions" / f"{name}.parquet") as scratch:
-            rows.to_parquet(scratch, index=False)
+        write_file(self.claim() / "predictions" / f"{name}.parquet", rows.to_parquet(index=False))
 
     @property
     def label(self) -> str:

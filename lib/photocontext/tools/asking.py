@@ -112,10 +112,10 @@ def caption_command(
 ) -> None:
     """Caption a photo or a table of posts, or train on a table."""
     if train and out and not (photo or posts or model):
-        refuse_own_input([out / "picker.json", out / "scores.csv"], [train])
         corpus = read_triples(train, images)
         from photocontext.tools import captioner
 
+        refuse_own_input(captioner.outputs(out), [train])
         return captioner.train_command(corpus, out, as_json, say)
     if posts and not (photo or train or out):
         requests = read_requests(posts, ["paragraph"], images)

@@ -1,5 +1,6 @@
 """What the demo world's corpus would have been built from: saved news pages and Reddit dumps."""
 
+import io
 import json
 from html import escape
 from pathlib import Path
@@ -30,11 +31,12 @@ def write_pages(folder: Path, photos: int = 24, seed: int = 1) -> None:
             captions["herald"] = tell(rival if number % 2 else one, 1, False, rng)
         for (site, caption), side in zip(captions.items(), (320, 200), strict=False):
             name, credited = f"{site}-{number:02}", pick(CREDITS, rng).format(escape(caption), pick(PEOPLE, rng))
-            (folder / f"{name}_files").mkdir(parents=True, exist_ok=True)
-            collage.photo.resize((side, side)).save(folder / f"{name}_files" / "photo.jpg", quality=side // 4)
+            collage.photo.resize((side, side)).save(jpeg := io.BytesIO(), "JPEG", quality=side // 4)
+            write_file(folder / f"{name}_files" / "photo.jpg", jpeg.getvalue())
             page = PAGE.format(site=site, number=number, name=name, caption=credited)
             write_file(folder / f"{name}.html", page)
-    collage.photo.resize((32, 32)).save(folder / "logo.png")
+    collage.photo.resize((32, 32)).save(logo := io.BytesIO(), "PNG")
+    write_file(folder / "logo.png", logo.getvalue())
 
 
 def write_dumps(folder: Path, posts: int = 12, seed: int = 0) -> tuple[Path, Path]:
