@@ -3,11 +3,26 @@
 import tomllib
 from dataclasses import dataclass, field, fields, is_dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import Field, NonNegativeInt, PositiveInt, TypeAdapter, ValidationError
 
 from photocontext.core.errors import StudyError
 from photocontext.core.profiles import SETTINGS_FILE, CaptioningSettings, CosmosSettings, PaperModels
 from photocontext.datasets.rows import read_text
+
+# What the file may say, and the same in words: by a setting's name or, failing that, by its declared type.
+_COUNT = NonNegativeInt, "a whole number, 0 or more"
+_SIZE = PositiveInt, "a whole number, 1 or more"
+_RULES: dict[object, tuple[Any, str]] = {
+    "augmented_views": _COUNT,
+    "min_count": _COUNT,
+    int: _SIZE,
+    int | None: _SIZE,
+    float: (Annotated[float, Field(gt=0, allow_inf_nan=False)], "a number above 0"),
+    str: (str, "text in quotes"),
+    tuple[int, ...]: (Annotated[list[NonNegativeInt], Field(min_length=1)], "a list of whole numbers, such as [0, 1]"),
+}
 
 
 @dataclass(frozen=True)
@@ -28,30 +43,18 @@ def read_settings(folder: Path) -> Settings:
         raise StudyError(f"{path} is not valid TOML: {error}. Put paths in 'single quotes'.") from None
 
 
-def _changed(defaults: Any, changes: Any, where: str) -> Any:
-    names, values = [each.name for each in fields(defaults)], {}
+def _changed(defaults: Any, changes: dict[str, Any], where: str) -> Any:
+    types, values = {each.name: each.type for each in fields(defaults)}, {}
     for name, value in changes.items():
-        if name not in names:
-            raise StudyError(f"{where}{name} is not a setting. Choose from {', '.join(names)}.")
+        if name not in types:
+            raise StudyError(f"{where}{name} is not a setting. Choose from {', '.join(types)}.")
         default = getattr(defaults, name)
-        if wanted := _misfit(name, value, default):
-            raise StudyError(f"{where}{name} is {value!r}, but must be {wanted}.")
+        rule, wanted = (dict, "a table") if is_dataclass(default) else _RULES.get(name) or _RULES[types[name]]
+        try:
+            TypeAdapter(rule).validate_python(value, strict=True)
+        except ValidationError:
+            raise StudyError(f"{where}{name} is {value!r}, but must be {wanted}.") from None
         if is_dataclass(default):
             value = _changed(default, value, f"{where}{name}.")
         values[name] = tuple(value) if isinstance(value, list) else value
     return replace(defaults, **values)
-
-
-def _misfit(name: str, value: Any, default: Any) -> str:
-    """Return what a value should have been, or nothing if it will do."""
-    if is_dataclass(default):
-        return "" if isinstance(value, dict) else "a table"
-    if isinstance(default, str):
-        return "" if isinstance(value, str) else "text in quotes"
-    if isinstance(default, tuple):
-        whole = isinstance(value, list) and value and all(type(each) is int and each >= 0 for each in value)
-        return "" if whole else "a list of whole numbers, such as [0, 1]"
-    if isinstance(default, float):
-        return "" if type(value) in (int, float) and value > 0 else "a number above 0"
-    least = 0 if name in {"augmented_views", "min_count"} else 1
-    return "" if type(value) is int and value >= least else f"a whole number, {least} or more"
