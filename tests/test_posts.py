@@ -13,9 +13,7 @@ from hypothesis import strategies as st
 from photocontext.captioning import splits
 from photocontext.captioning.stand_in import ON_TOPIC, as_posts
 from photocontext.core.errors import MissingDataError, StudyError
-from photocontext.core.files import fingerprint
 from photocontext.core.profiles import PROFILES
-from photocontext.datasets import reddit
 from photocontext.datasets.reddit import post_files, read_posts, tidy_text
 from photocontext.datasets.rows import Split
 from photocontext.datasets.selection import Datasets
@@ -88,24 +86,19 @@ def write_vectors(folder, names):
 @pytest.fixture(
     params=[
         ("image_feats/image_feats_test_small", "data"),
-        ("image_feats/image_feats_test_small", None),
         ("image_feats", "data"),
         ("images", "data"),
         ("images/renamed", "images/renamed"),
-        ("image_feats", None),
     ],
     ids=str,
 )
-def paper(request, tmp_path, monkeypatch):
+def paper(request, tmp_path):
     """`paper`'s data with all the posts and, of images, only the sample: its vectors and its posts lie as given."""
     vectors, posts = request.param
     write(tmp_path, [post(name) for name in SAMPLE + REST], "reddit/data/whole_processed.json")
     write_vectors(tmp_path / "reddit" / vectors, SAMPLE)
     (tmp_path / "reddit" / vectors / ".DS_Store").touch()
-    if posts:
-        write(tmp_path, [post(name) for name in SAMPLE], f"reddit/{posts}/test_small.json")
-    elif vectors == "image_feats":
-        monkeypatch.setattr(reddit, "_SAMPLE_NAMES", fingerprint(["a.jpg.npy", "b.jpg.npy", "c.jpg.npy"]))
+    write(tmp_path, [post(name) for name in SAMPLE], f"reddit/{posts}/test_small.json")
     return Datasets(PROFILES["paper"], tmp_path)
 
 

@@ -1,7 +1,6 @@
 """A page as a browser saves it: HTML with its photos beside it or embedded, or one MHTML file."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from email import message_from_bytes
@@ -15,6 +14,7 @@ from urllib.request import urlopen
 from bs4 import BeautifulSoup, Tag
 
 from photocontext.core.files import write_file
+from photocontext.datasets.rows import as_stored
 
 _ARCHIVES = {".mhtml", ".mht"}
 _PAGES = {".html", ".htm", ".xhtml", ".shtml", *_ARCHIVES}
@@ -73,14 +73,16 @@ class SavedPage:
             return _unpacked(content, scratch) if content else None
         root, start = folder.resolve(), self.path.parent.resolve()
         for name in (unquote(re.split("[?#]", source)[0]), unquote(source), source):  # Not every browser escapes it.
-            for spelt in (name, unicodedata.normalize("NFC", name), unicodedata.normalize("NFD", name)):
-                path = Path(normpath(start / spelt.replace("\\", "/")))
-                # Tested before the disk is asked, as Windows would go online for //host/photo.jpg.
-                if path.is_relative_to(root) and path.is_file() and path.resolve().is_relative_to(root):
+            path = Path(normpath(start / name.replace("\\", "/")))
+            # Tested before the disk is asked, as Windows would go online for //host/photo.jpg.
+            if path.is_relative_to(root):
+                path = as_stored(path)
+                if path.is_file() and path.resolve().is_relative_to(root):
                     return path.resolve()
         return None
 
 
 def _unpacked(content: bytes, scratch: Path) -> Path:
-    write_file(path := scratch / f"{sha256(content).hexdigest()[:20]}.jpg", content)
+    path = scratch / f"{sha256(content).hexdigest()[:20]}.jpg"
+    write_file(path, content)
     return path

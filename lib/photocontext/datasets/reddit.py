@@ -21,8 +21,6 @@ DELETED = re.compile(r"\[(deleted|removed)( by \w+)?\]", re.IGNORECASE)
 FEATURE_WIDTH = 2048
 MAX_CHARACTERS = 20_000  # Far more than any model reads.
 SAMPLE_POSTS = "test_small.json"
-_SAMPLE_FOLDER = "image_feats_test_small"
-_SAMPLE_NAMES = "84ebee3aeec1447d3427"  # The fingerprint of the names of its 219 vectors.
 _NOT_IMAGES = (".json", ".jsonl", ".txt", ".md", ".zip", ".db", ".ini")
 
 
@@ -43,23 +41,22 @@ def post_files(folder: Path) -> list[Path]:
 
 
 def corpus_images(folder: Path) -> dict[str, Path]:
-    """Return a corpus's photos and vectors by name. The sample's vectors count only among more that are not its own.
+    """Return a corpus's photos and vectors by name.
 
-    The sample is known by its folder's name, by its file of posts or by its vectors' names, wherever they lie.
+    The vectors of the posts in the authors' sample, test_small.json, count only among more that are not theirs.
     """
-    images: dict[str, Path] = {}
-    sample: set[str] = set()
-    for where, _, names in sorted(folder.walk(follow_symlinks=True)):
-        visible = sorted(name for name in names if not name.startswith("."))
-        images |= {name: where / name for name in visible if not name.lower().endswith(_NOT_IMAGES)}
-        vectors = [name for name in visible if name.endswith(".npy")]
-        if where.name == _SAMPLE_FOLDER or fingerprint(vectors) == _SAMPLE_NAMES:
-            sample.update(vectors)
-        if SAMPLE_POSTS in names:
-            sample.update(f"{post['photo']}.npy" for post in _texts([where / SAMPLE_POSTS], Counter()))
+    files = _files_below(folder)
+    images = {name: path for name, path in files.items() if not name.lower().endswith(_NOT_IMAGES)}
+    posts = _texts([files[SAMPLE_POSTS]], Counter()) if SAMPLE_POSTS in files else []
+    sample = {f"{post['photo']}.npy" for post in posts}
     sample &= images.keys()
     has_more = sum(name.endswith(".npy") for name in images) > 2 * len(sample)
     return {name: path for name, path in images.items() if has_more or name not in sample}
+
+
+def _files_below(folder: Path) -> dict[str, Path]:
+    walk = sorted(folder.walk(follow_symlinks=True))
+    return {name: where / name for where, _, names in walk for name in sorted(names) if not name.startswith(".")}
 
 
 def as_text(value: object) -> str:
@@ -77,8 +74,7 @@ def read_posts(name: str, files: Sequence[Path], images: Path | None = None) -> 
     problems: Counter[str] = Counter()
     posts = _texts(files, problems)
     if images:
-        found = {each: where / each for where, _, names in sorted(images.walk(follow_symlinks=True)) for each in names}
-        posts = _with_images(posts, found, problems)
+        posts = _with_images(posts, _files_below(images), problems)
     return _gathered(name, posts, problems)
 
 
@@ -130,14 +126,20 @@ def _post(values: dict[str, Any], problems: Counter[str]) -> dict[str, Any]:
 
 def _with_images(posts: list[dict[str, Any]], files: dict[str, Path], problems: Counter[str]) -> list[dict[str, Any]]:
     """Use photos or vectors, whichever more posts have. Never both: two encoders' vectors do not mix."""
-    suffix = max(("", ".npy"), key=lambda suffix: sum(post["photo"] + suffix in files for post in posts))
-    check_photos(files[post["photo"]] for post in posts if not suffix and post["photo"] in files)
+    photos = [files.get(post["photo"]) for post in posts]
+    vectors = [files.get(post["photo"] + ".npy") for post in posts]
+    use_vectors = vectors.count(None) < photos.count(None)
+    if not use_vectors:
+        check_photos(filter(None, photos))
     usable = []
-    for post in posts:
+    for post, image in zip(posts, vectors if use_vectors else photos, strict=True):
         try:
-            if not (image := files.get(post["photo"] + suffix)):
-                raise UnusableRowError(f"posts whose {'features are' if suffix else 'photo is'} missing")
-            (read_vector if suffix else real_photo)(image)
+            if not image:
+                raise UnusableRowError(f"posts whose {'features are' if use_vectors else 'photo is'} missing")
+            if use_vectors:
+                read_vector(image)
+            else:
+                real_photo(image)
             usable.append(post | {"image": image})
         except UnusableRowError as cause:
             problems[str(cause)] += 1

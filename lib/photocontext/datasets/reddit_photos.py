@@ -39,8 +39,10 @@ def plain_address(text: str) -> str:
 def photo_addresses(folder: Path, names: Container[str]) -> dict[str, set[str]]:
     """Return the addresses in a corpus's data/image_urls.txt, by the name that its posts call each photo."""
     listed, addresses = folder / "data" / "image_urls.txt", defaultdict(set)
-    for url in filter(None, map(plain_address, read_text(listed).split() if listed.exists() else [])):
-        addresses[name if (name := hashed_name(url)) in names else photo_name(url)].add(url)
+    lines = read_text(listed).split() if listed.exists() else []
+    for url in filter(None, map(plain_address, lines)):
+        hashed = hashed_name(url)
+        addresses[hashed if hashed in names else photo_name(url)].add(url)
     return addresses
 
 

@@ -1,7 +1,7 @@
 """What every reader returns: the usable rows, and a count of the rest by cause."""
 
 import unicodedata
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -99,7 +99,7 @@ def usable_photo(path: Path) -> tuple[int, int]:
 
 def check_photos(paths: Iterable[Path]) -> None:
     """Decode photos in several threads, so that `usable_photo` has its answers ready."""
-    deque(in_threads(_size, list(dict.fromkeys(paths))), maxlen=0)
+    list(in_threads(_size, list(dict.fromkeys(paths))))
 
 
 def _size(path: Path) -> tuple[int, int] | None:
