@@ -6,6 +6,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from cells import fresh_kernel, run_cells
 from PIL import Image
 from skimage import data
 
@@ -128,6 +129,44 @@ def test_pages_become_a_dataset_whose_labels_survive_a_larger_copy(tmp_path):
     assert list(test.rows.out_of_context) == [True, False, True]
     assert len(train.photos) + len(val.photos) == 24 - 8 - 1  # less the pairs' photos, and the one in French
     assert not train.rows.text.str.contains("Photo").any()
+
+
+@pytest.mark.parametrize("folder", [None, "mine"])
+def test_notebook_12_labels_your_corpus_after_a_restart_and_counts_all_of_it(tmp_path, capsys, folder):
+    def run(pages):
+        names = fresh_kernel(tmp_path) | {"pages": pages, "corpus": folder and tmp_path / folder, "submissions": None}
+        names["comments"] = None
+        cells = "study = Study(", "write_pages(", "read_pages(", "news.write_cosmos(", "label_now ="
+        run_cells("12_your_own_corpus", names, *cells)
+        return names
+
+    demo_sources.write_pages(tmp_path / "pages", photos=5)
+    root = run(tmp_path / "pages")["news_folder"]
+    (tmp_path / "more").mkdir()
+    Image.fromarray(data.brick()).save(tmp_path / "more/wall.jpg")
+    (tmp_path / "more/page.html").write_text('<img src="wall.jpg" alt="A wall of old bricks">')
+    before = news.count_photos(root).total()
+    run(tmp_path / "more")
+    assert f"The corpus now has {before + 1} photos" in capsys.readouterr().out
+    assert run(None)["to_label"] == root
+
+
+def test_pairs_of_another_corpus_are_refused(tmp_path):
+    demo_sources.write_pages(tmp_path / "pages", photos=5)
+    pairs = build(tmp_path)
+    with pytest.raises(StudyError, match="Give the folder that these pairs came from"):
+        labelling_form(tmp_path / "other", pairs)
+    (tmp_path / "corpus/cosmos" / pairs.img_local_path[0]).unlink()
+    assert "Pair 1 of" in labelling_form(tmp_path / "corpus", pairs).status.value
+
+
+def test_a_label_never_hides_a_table_of_labels(tmp_path):
+    demo_sources.write_pages(tmp_path / "pages", photos=5)
+    pair, labels = build(tmp_path).to_dict("records")[0], Labels(tmp_path / "corpus")
+    labels.path.with_suffix(".csv").write_text("image,caption1,caption2,label")
+    with pytest.raises(StudyError, match=r"test_data\.csv, which saving would hide"):
+        labels.save(pair, 1)
+    assert not labels.path.exists()
 
 
 def test_a_published_dataset_is_never_written_over(tmp_path):

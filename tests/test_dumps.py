@@ -52,7 +52,7 @@ def photos(root):
 
 
 def contents(root):
-    return {path.name: path.read_bytes() for path in root.rglob("*") if path.is_file()}
+    return {path.name: path.read_bytes() for path in root.rglob("[!.]*") if path.is_file()}
 
 
 def test_what_was_removed_later_is_left_out_and_what_was_put_back_is_kept(tmp_path):
@@ -194,3 +194,43 @@ def test_a_damaged_corpus_is_not_written_over(tmp_path, damage):
     with pytest.raises(StudyError, match=r"whole_processed\.json"):
         write_reddit(posts_at(tmp_path, b="https://a.example/b.jpg"), root)
     assert contents(root) == before
+
+
+def add_dump(root, posts, comments):
+    """Adds posts, given by id with any further fields, and comments, given as "POST/ID": body."""
+    submissions = [{"id": name, "title": "T", "url": f"https://a.example/{name}.jpg"} | posts[name] for name in posts]
+    thread = [
+        {"link_id": f"t3_{name[0]}", "id": name[2:], "created_utc": name[2:], "body": body}
+        for name, body in comments.items()
+    ]
+    write_reddit(read_dumps(write(root / "s.jsonl", submissions), write(root / "c.jsonl", thread))[0], root)
+    return {post["id"]: post["text"] for post in json.loads((root / "reddit/data/whole_processed.json").read_text())}
+
+
+FIRST = {name: {} for name in "abc"}, {"a/1": "Hi", "b/2": "Rude", "c/3": "So nice here", "c/4": "nice", "c/5": "Yes"}
+LATER = {"a": {"removed_by_category": "moderator"}, "b": {}}, {"b/2": "[removed]", "c/4": "[deleted]"}
+
+
+@pytest.mark.parametrize("order", [[FIRST, LATER], [LATER, FIRST], [FIRST, LATER, FIRST, LATER]])
+def test_what_any_dump_marks_as_removed_leaves_the_corpus(tmp_path, order):
+    texts = [add_dump(tmp_path, *dump) for dump in order]
+    assert texts[-1] == {"c": "So nice here Yes"}
+    assert not any(b"Rude" in content for content in contents(tmp_path / "reddit").values())
+
+
+def test_a_removal_keeps_what_a_person_edited(tmp_path):
+    add_dump(tmp_path, *FIRST)
+    stored = tmp_path / "reddit/data/whole_processed.json"
+    post = json.loads(stored.read_text())[2] | {"caption": "Mine", "text": "So nice here nice Yes, indeed", "note": 1}
+    own = {"id": 7, "caption": "Own", "text": "Own words", "image_hash": "own.jpg"}
+    stored.write_text(json.dumps([post, own], indent=2))
+    add_dump(tmp_path, *LATER)
+    assert json.loads(stored.read_text()) == [post | {"text": "So nice here Yes, indeed"}, own]
+
+
+def test_a_corpus_with_no_history_asks_for_its_dumps_and_then_loses_the_comment(tmp_path, caplog):
+    add_dump(tmp_path, *FIRST)
+    (tmp_path / "reddit/history.json").unlink()
+    assert list(add_dump(tmp_path, *LATER)) == ["b", "c"]
+    assert "2 stored posts, such as b, may hold a comment that was removed" in caplog.text
+    assert add_dump(tmp_path, *FIRST) == {"c": "So nice here Yes"}

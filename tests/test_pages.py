@@ -224,7 +224,7 @@ def add_folder(folder, corpus):
 
 
 def files(corpus):
-    return {path.relative_to(corpus): path.read_bytes() for path in corpus.rglob("*") if path.is_file()}
+    return {path.relative_to(corpus): path.read_bytes() for path in corpus.rglob("[!.]*") if path.is_file()}
 
 
 def learnt(corpus):
@@ -280,6 +280,52 @@ def test_a_kill_at_any_write_loses_nothing(tmp_path, monkeypatch):
         assert learnt(corpus) == learnt(tmp_path / "corpus")
         assert files(corpus).keys() == files(tmp_path / "corpus").keys()
     assert survived == 6  # three photos and three lists
+
+
+def lines_of(corpus, name):
+    text = (corpus / "cosmos/annotations" / name).read_text()
+    return json.loads(text) if text.startswith("[") else [json.loads(line) for line in text.splitlines()]
+
+
+def test_an_addition_keeps_what_a_person_put_in_the_corpus(tmp_path, make_photo):
+    corpus, pair = tmp_path / "corpus", add(tmp_path, "first", FIRST).to_dict("records")[0]
+    held_out, lists = lines_of(corpus, "held_out.json"), corpus / "cosmos/annotations"
+    held_out[0]["articles"][0]["note"] = "checked"
+    # COSMOS numbers each split's photos from 0, so a name says nothing about a photo.
+    photos = [make_photo(f"corpus/cosmos/{name}") for name in ("train/1.jpg", "test/1.jpg", "mine/2.jpg")]
+    own = [
+        {
+            "img_local_path": name,
+            "articles": [{"caption": "Mine", "article_url": url} for url in "ab"],
+            "licence": "CC0",
+        }
+        for name in ("train/1.jpg", "mine/2.jpg")
+    ]
+    moved = lines_of(corpus, "train_data.json") + lines_of(corpus, "val_data.json")
+    edited = {"held_out.json": held_out, "train_data.json": own[:1], "val_data.json": [own[1], *moved]}
+    edited["test_data.json"] = [pair | {"img_local_path": "test/1.jpg", "context_label": 1, "note": "mine"}]
+    for name, records in edited.items():
+        (lists / name).write_text(json.dumps(records, indent=2))
+    add(tmp_path, "second", [(6, "Mill A"), (4, "Tree A")])
+    for name, records in edited.items():
+        assert lines_of(corpus, name)[: len(records)] == records
+    assert all(photo.is_file() for photo in photos)
+    assert news.count_photos(corpus).total() == 5 + 3 + 1
+
+
+def test_a_persons_photo_moves_to_test_without_taking_anothers_name(tmp_path, make_photo):
+    corpus = tmp_path / "corpus"
+    add(tmp_path, "first", [(3, "Cat A")])
+    (record,) = lines_of(corpus, "train_data.json") + lines_of(corpus, "val_data.json")
+    cat = (corpus / "cosmos" / record["img_local_path"]).rename(corpus / "cosmos/1.jpg").read_bytes()
+    other = make_photo("corpus/cosmos/test/1.jpg").read_bytes()
+    (corpus / "cosmos/annotations/val_data.json").write_text("")
+    (corpus / "cosmos/annotations/train_data.json").write_text(
+        json.dumps(record | {"img_local_path": "1.jpg", "by": "Bo"})
+    )
+    (local,) = add(tmp_path, "second", [(3, "Cat B")]).img_local_path
+    assert [(corpus / "cosmos" / name).read_bytes() for name in (local, "test/1.jpg")] == [cat, other]
+    assert lines_of(corpus, "held_out.json")[0]["by"] == "Bo"
 
 
 @pytest.fixture

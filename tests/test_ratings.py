@@ -3,18 +3,26 @@
 import csv
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
+from cells import fresh_kernel, run_cells
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
+from photocontext.captioning.model import CONTEXTUAL
+from photocontext.captioning.picker import PICKER
 from photocontext.collect.rating_analysis import FACTORS, analyse, factorial_effects, simulate
 from photocontext.collect.ratings import RatingStudy, choose_posts
 from photocontext.core.errors import StudyError
+from photocontext.core.results import Table
+from photocontext.core.statistics import tidy
 from photocontext.datasets.rows import describe
+from photocontext.encoders.standard import Encoders
+from photocontext.run.real_captions import RealCaptions
 
 CAPTIONS = {"contextual": ["=1+1", "same"], "image-only": ["<b>$x$", "same"], "text-only": ["third", "other"]}
 
@@ -81,8 +89,9 @@ def test_a_sheet_of_another_study_is_refused(study):
 
 
 def test_new_captions_never_replace_a_prepared_study(study, posts):
-    again = RatingStudy.prepare(study.folder, posts, {"contextual": ["new", "new"]})
+    again = RatingStudy.prepare(study.folder, posts, {"contextual": ["new", "new"]}, "new captions")
     assert again.items.equals(study.items)
+    assert again.name == "captions"
 
 
 def sheet_of(study, ratings, **columns):
@@ -119,24 +128,34 @@ def test_a_tab_of_items_under_another_header_is_named(study):
 
 
 @pytest.mark.parametrize("name", ["b (1).csv", "b.xlsx", "old/b.csv", "b.jsonl"])
-def test_a_copy_with_no_name_counts_once_in_any_format_and_order(study, name):
+def test_a_copy_with_no_name_is_refused_in_any_format_and_order(study, name):
     put(study, "a.csv", sheet_of(study, 1))
     put(study, "b.csv", sheet_of(study, 5))
     copy = sheet_of(study, 5.0).iloc[::-1, ::-1]
     formats = {"xlsx": {"one": copy}, "jsonl": copy.to_json(orient="records", lines=True).encode()}
     put(study, name, formats.get(name.split(".")[1], copy))
-    means, said = outcome(study)
-    assert means == {3}
-    assert said.startswith(f"ratings in {name}, which repeat those in b.csv")
+    with pytest.raises(StudyError, match="If it is a copy, move it away") as refusal:
+        study.ratings()
+    assert all(each in str(refusal.value) for each in (name, "b.csv"))
 
 
-def test_a_copy_of_a_tab_or_of_a_named_sheet_counts_once(study):
-    put(study, "x.xlsx", {"a": sheet_of(study, 1), "b": sheet_of(study, 5), "b (2)": sheet_of(study, 5)})
+def test_an_earlier_save_of_a_named_sheet_is_refused_until_it_has_a_name(study):
     put(study, "ann.csv", sheet_of(study, 1, rater="Ann"))
-    means, said = outcome(study)
-    assert means == {3}
-    assert "tab \"a\", which repeat those of 'ann'" in said
-    assert 'tab "b (2)", which repeat those in x.xlsx, tab "b"' in said
+    put(study, "x.xlsx", {"a": sheet_of(study, 1)[:4], "b": sheet_of(study, 5)})
+    with pytest.raises(StudyError, match=r'tab "a" names no rater, .* those of the rater ann'):
+        study.ratings()
+    put(study, "x.xlsx", {"a": sheet_of(study, 1, rater="Ann")[:4], "b": sheet_of(study, 5)})
+    assert outcome(study) == ({3}, "ratings given twice: 4")
+
+
+@pytest.mark.parametrize("column", ["rating2", "Rating (Bo)", "second rating"])
+@pytest.mark.parametrize("name", ["a.csv", "a.xlsx"])
+def test_a_further_column_of_ratings_is_refused_and_one_of_remarks_is_not(study, name, column):
+    answer(study, {"same": 4, "other": 4}, name, **{column: "hard to say"})
+    assert study.ratings()[0].to_numpy().tolist() == [[4, 4, 4]]
+    answer(study, {"same": 4, "other": 4}, name, **{column: 2})
+    with pytest.raises(StudyError, match=rf"{name}, \w+ 2: the column \w+ seems to hold more ratings"):
+        study.ratings()
 
 
 def test_a_name_is_one_rater_however_its_accents_are_stored(study):
@@ -152,21 +171,21 @@ def test_raters_who_agree_all_count(study):
     assert outcome(study) == ({3}, "")
 
 
-def test_two_with_no_name_who_agree_on_a_few_items_both_count_and_are_named(study):
+def test_two_with_no_name_who_agree_on_a_few_items_both_count(study):
     put(study, "a.csv", sheet_of(study, 1))
     for name in "bc":
         put(study, f"{name}.csv", sheet_of(study, 4)[study.blinded.post == 1])
     ratings, problems = study.ratings()
     assert ratings.to_numpy().tolist() == [[3] * 3, [1] * 3]
-    assert describe(problems).startswith("ratings in c.csv, KEPT though they are like those in b.csv")
+    assert not +problems
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=15)
 @given(st.lists(st.tuples(*[st.integers(1, 5)] * 5), min_size=1, max_size=4, unique=True), st.randoms())
-def test_copies_never_move_the_means(study, raters, random):
+def test_copies_of_named_sheets_never_move_the_means(study, raters, random):
     shutil.rmtree(study.folder / "answers")
     for number, ratings in enumerate(raters + random.choices(raters, k=2)):
-        put(study, f"{number}.csv", sheet_of(study, ratings).iloc[random.sample(range(5), 5)])
+        put(study, f"{number}.csv", sheet_of(study, ratings, rater=str(ratings)).iloc[random.sample(range(5), 5)])
     means, found = dict(zip(study.blinded.item, np.mean(raters, axis=0), strict=True)), study.ratings()[0]
     assert all(found.loc[row.post, row.model] == pytest.approx(means[row.item]) for row in study.items.itertuples())
 
@@ -201,21 +220,22 @@ def test_a_sheet_that_cannot_be_read_stops_the_analysis(study, name):
 def test_saving_keeps_what_someone_added_to_the_forms_file(study):
     one, two, three, *_ = study.blinded.item
     path = study.form_file("=Ann")
-    path.write_text(f'item;rating;rater;note\n{one};1;Bo;007\n{one};2;\'=Ann;"hard; NA"\n{two};;Bo;later\n')
+    rows = f'{one};1;Bo;007;-1\n{one};2;\'=Ann;"hard; NA"\n{two};;Bo;=A1\n'
+    path.write_text(f"Mine\nItem;Rating;Rater;note;note\n{rows}")
     study.save("=ann", one, 5)
     study.save("=Ann", three, 4)
-    assert list(csv.reader(path.read_text("utf-8-sig").splitlines()))[1:] == [
-        [one, "1", "Bo", "007"],
-        [one, "5", "'=Ann", "hard; NA"],
-        [two, "", "Bo", "later"],
-        [three, "4", "'=Ann", ""],
+    assert list(csv.reader(path.read_text("utf-8-sig").splitlines(), delimiter=";")) == [
+        ["Mine"],
+        ["Item", "Rating", "Rater", "note", "note"],
+        [one, "1", "Bo", "007", "-1"],
+        [one, "5", "'=Ann", "hard; NA", ""],
+        [two, "", "Bo", "=A1"],
+        [three, "4", "'=Ann", "", ""],
     ]
     assert study.answers_of("=Ann") == {one: 5, three: 4}
 
 
-@pytest.mark.parametrize(
-    "text", ["Mine\nitem,rating,rater\n{},1,Bo", "item,rating\n{},1", "item,rating,rater\n{},9,Bo"]
-)
+@pytest.mark.parametrize("text", ["item,rating\n{},1", "item,rating,rater\n{},9,Bo"])
 def test_a_forms_file_that_cannot_be_kept_whole_is_left_alone(study, text):
     study.form_file("Ann").write_text(text := text.format(item := study.blinded.item[0]))
     with pytest.raises(StudyError, match="form-"):
@@ -227,6 +247,44 @@ def test_saves_at_one_moment_lose_nothing(study):
     with ThreadPoolExecutor(5) as pool:
         list(pool.map(lambda item: study.save("Ann", item, 2), study.blinded.item))
     assert study.answers_of("Ann") == dict.fromkeys(study.blinded.item, 2)
+
+
+@pytest.fixture
+def real_captions(monkeypatch, posts):
+    """Stands in for the training: the picker copies as people write, and an LSTM spells as its tokenizer does."""
+
+    def rows(variant, written):
+        return pd.DataFrame({"variant": variant, "id": posts.id, "written": written})
+
+    monkeypatch.setattr(RealCaptions, "posts", posts.assign(photo=posts.id))
+    monkeypatch.setattr(RealCaptions, "by_picker", lambda _: rows(PICKER, ["Zoë's T-shirt in the U.S.", "A Café"]))
+    by_lstm = ["zoe's t - shirt in the u. s.", "a dog."]
+    monkeypatch.setattr(RealCaptions, "by_lstm", lambda _, design: rows(design.name, by_lstm))
+
+
+@pytest.mark.usefixtures("real_captions")
+def test_no_spelling_gives_the_picker_away():
+    posts, captions = RealCaptions(SimpleNamespace(study=SimpleNamespace(encoders=Encoders()))).for_raters([CONTEXTUAL])
+    assert pd.DataFrame(captions, posts.id).sort_index().to_dict("list") == {
+        PICKER: ["zoe's t - shirt in the u. s", "a cafe"],
+        CONTEXTUAL.name: ["zoe's t - shirt in the u. s", "a dog"],
+    }
+
+
+@pytest.mark.usefixtures("real_captions")
+@pytest.mark.parametrize("earlier", [None, "Reddit"])
+def test_notebook_11_stores_ratings_under_the_name_of_the_study_that_was_rated(tmp_path, posts, earlier):
+    if earlier:
+        RatingStudy.prepare(tmp_path / "run/ratings", posts, CAPTIONS, earlier)
+    names = fresh_kernel(tmp_path)
+    run_cells("11_rating_study", names, "study = Study(")
+    names["study"].write = lambda name, rows, note: Table(name, tidy(rows), {"label": note, "data": {}})
+    names.update(real_captions=True, show=(stored := {}).update, simulated={})
+    run_cells("11_rating_study", names, "RatingStudy.prepare(")
+    assert (PICKER in set(names["rated"].items.model)) == (earlier is None)
+    put(names["rated"], "a.csv", sheet_of(names["rated"], 3))
+    run_cells("11_rating_study", names, "rated.ratings()")
+    assert set(stored["captioning_table3"].rows.dataset) == {f"{earlier or 'real captions'} rated"}
 
 
 def test_the_tables_by_hand():

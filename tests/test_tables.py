@@ -90,12 +90,11 @@ def test_every_tab_with_the_header_is_read_and_named(tmp_path):
 @pytest.mark.parametrize(
     ("name", "content", "is_table"),
     [
-        ("Thumbs.db", b"\xd0\xcf\x11\xe0", False),
         ("notes.txt", b"Ask Ann for hers", False),
         ("notes.rtf", b"{\\rtf1 Ask Ann}", False),
         ("settings.json", b'{"theme": "dark"}', False),
         ("empty.csv", b"", False),
-        ("t.xlsx", b"not a workbook", False),
+        ("t.xlsx", b"not a workbook", True),
         ("t.csv", b"image,phrase\n", True),
         ("t.csv", b"image,phrase\na,caf\xe9\n", True),
     ],
@@ -146,6 +145,16 @@ def test_a_workbooks_escapes_are_undone_once(tmp_path):
             )
         excel.writestr("xl/texts.xml", f'<sst xmlns="{openpyxl.xml.constants.SHEET_MAIN_NS}">{texts}</sst>')
     assert read_table(tmp_path / "t.xlsx", COLUMNS) == [("row 2", {"image": "a_x1080_b.jpg", "phrase": "café\t😀"}, "")]
+
+
+@pytest.mark.parametrize(
+    "cell", ["The logo is stored as\nlogo.png", "Two files:\nlogo.png\nicon.png\nare lost", "It is\nlogo.png, on disk"]
+)
+@pytest.mark.parametrize("header", [["image", "phrase", "note"], ["note", "phrase", "image"]])
+def test_a_cell_of_several_lines_may_name_photos(tmp_path, header, cell):
+    rows = [{"image": "a.jpg", "phrase": cell}, {"image": "b.jpg", "phrase": "a dog"}]
+    pd.DataFrame(rows).assign(note="n")[header].to_csv(tmp_path / "t.csv", index=False)
+    assert [record.values for record in read_table(tmp_path / "t.csv", COLUMNS)] == rows
 
 
 def test_bare_quotes_are_text():

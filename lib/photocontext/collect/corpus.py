@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Any
 from unicodedata import normalize
 
+from photocontext.collect.updates import turn_at, write_back
 from photocontext.core.errors import StudyError
 from photocontext.core.files import stored_json, write_file
+from photocontext.datasets.catalogue import saved_as
 from photocontext.datasets.cosmos import LABELS
 from photocontext.datasets.rows import read_text
 from photocontext.datasets.tables import json_records
@@ -25,13 +27,13 @@ def claim(folder: Path) -> Path:
             return folder
     if any(folder.glob("[!.]*")):  # Hidden files are the system's, or what a kill left of a write.
         raise StudyError(f"{folder} already holds other data. Choose a new folder for your corpus.")
-    write_json_lines(mark, [{"format_version": FORMAT_VERSION}])
+    write_file(mark, json.dumps({"format_version": FORMAT_VERSION}) + "\n")
     return folder
 
 
 def write_json_lines(path: Path, records: Iterable[Mapping[str, object]]) -> None:
-    """Write one object on each line."""
-    write_file(path, "".join(json.dumps(record) + "\n" for record in records))
+    """Write back what `read_json_lines` gave, with its changes: one object on each line."""
+    write_back({path: "".join(json.dumps(record) + "\n" for record in records)})
 
 
 def read_json_lines(path: Path, **shape: Any) -> list[dict[str, Any]]:
@@ -87,10 +89,16 @@ class Labels:
 
     def save(self, pair: Pair, label: int | None) -> None:
         """Store one label in place of the pair's earlier one. None takes it back."""
-        claim(self.root / "cosmos")
-        rows, key = self.rows(), pair_key(pair)
-        keys = list(map(pair_key, rows))
-        place = keys.index(key) if key in keys else len(rows)
-        saved = [{**pair, **(rows[place] if key in keys else {}), "context_label": label}] if label is not None else []
-        later = [row for row, each in zip(rows[place:], keys[place:], strict=True) if each != key]
-        write_json_lines(self.path, rows[:place] + saved + later)
+        with turn_at(self.root):
+            claim(self.root / "cosmos")
+            if saved_as(self.path) != self.path:
+                raise StudyError(f"The labels are in {saved_as(self.path)}, which saving would hide. Label them there.")
+            rows, key = self.rows(), pair_key(pair)
+            if label is None:
+                rows = [row for row in rows if pair_key(row) != key]
+            elif earlier := [row for row in rows if pair_key(row) == key]:
+                for row in earlier:
+                    row["context_label"] = label
+            else:
+                rows.append({**pair, "context_label": label})
+            write_json_lines(self.path, rows)

@@ -5,24 +5,26 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
 from xopen import xopen
 
-from photocontext.collect.corpus import claim
+from photocontext.collect.corpus import claim, read_json_lines
+from photocontext.collect.history import History
+from photocontext.collect.updates import turn_at, write_back
 from photocontext.core.errors import StudyError
-from photocontext.core.files import atomic
 from photocontext.datasets.reddit import as_text, tidy_text
 from photocontext.datasets.reddit_photos import hashed_name, is_file_name, photo_addresses, photo_name, plain_address
 from photocontext.datasets.rows import UnusableRowError, describe, read_text
-from photocontext.datasets.tables import json_records
 
 MAX_COMMENTS = 10
 FLAGS = ("removed_by_category", "removal_reason", "banned_by", "removed", "over_18", "quarantine", "spam")
 PHOTO_SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".gif"}
 MAX_LINE_BYTES = 10_000_000
+_REMOVED = "removed or flagged posts"
 
 
 class Comment(NamedTuple):
@@ -82,14 +84,18 @@ def _subreddits(names: str | Iterable[str]) -> set[str]:
     return {word.rstrip("/").rpartition("/")[2].lower() for word in words}
 
 
+def _is_in(record: dict[str, Any], subreddits: set[str]) -> bool:
+    return not subreddits or bool(subreddits & _subreddits(_text(record, "subreddit")))
+
+
 def _post(submission: dict[str, Any], subreddits: set[str]) -> dict[str, str]:
     if not (_id(submission) and _text(submission, "title")):
         raise UnusableRowError("submissions with no id or title")
-    if subreddits and not subreddits & _subreddits(_text(submission, "subreddit")):
+    if not _is_in(submission, subreddits):
         raise UnusableRowError(f"posts that are not in r/{' or r/'.join(sorted(subreddits))}")
     title, url = tidy_text(_text(submission, "title")), plain_address(_text(submission, "url"))
     if _text(submission, "selftext") in {"[removed]", "[deleted]"} or _is_flagged(submission) or not title:
-        raise UnusableRowError("removed or flagged posts")
+        raise UnusableRowError(_REMOVED)
     if not url or (
         Path(photo_name(url)).suffix.lower() not in PHOTO_SUFFIXES and submission.get("post_hint") != "image"
     ):
@@ -100,7 +106,8 @@ def _post(submission: dict[str, Any], subreddits: set[str]) -> dict[str, str]:
 def _comment(record: dict[str, Any]) -> Comment:
     is_notice = record.get("distinguished") == "moderator" or record.get("author") == "AutoModerator"
     text = "" if is_notice or _is_flagged(record) else tidy_text(_text(record, "body"))
-    time = float(given) if re.fullmatch(r"\d+\.?\d*", given := _text(record, "created_utc")) else math.inf
+    created = _text(record, "created_utc")
+    time = float(created) if re.fullmatch(r"\d+\.?\d*", created) else math.inf
     return Comment(time, _id(record) or text, _text(record, "parent_id"), text)
 
 
@@ -110,67 +117,97 @@ def _named(posts: list[dict[str, Any]], known: dict[str, set[str]]) -> list[dict
     for post in posts:
         name, url = post["image_hash"], post["url"]
         is_free = is_file_name(name) and name.casefold() not in taken
-        taken.add(names.setdefault(url, name if is_free else hashed_name(url)).casefold())
+        names.setdefault(url, name if is_free else hashed_name(url))
+        taken.add(names[url].casefold())
     return [post | {"image_hash": names[post["url"]]} for post in posts]
 
 
 def in_tree_order(comments: list[Comment]) -> Iterator[str]:
     """Yield each comment's text and then its replies', the oldest first. One whose parent is lost starts a thread."""
+    return (comment.text for comment in _threaded(comments))
+
+
+def _threaded(comments: Iterable[Comment]) -> Iterator[Comment]:
+    comments = sorted(comments, reverse=True)
     replies, known = defaultdict(list), {f"t1_{comment.id}" for comment in comments}
-    for comment in sorted(comments, reverse=True):
+    for comment in comments:
         replies[comment.parent if comment.parent in known else ""].append(comment)
     waiting = replies.pop("", [])
     while waiting:
         comment = waiting.pop()
         waiting += replies.pop(f"t1_{comment.id}", [])
-        yield from filter(None, [comment.text])
+        if comment.text:
+            yield comment
 
 
 def read_dumps(
     submissions: Path, comments: Path, subreddits: str | Iterable[str] = ()
 ) -> tuple[pd.DataFrame, Counter[str]]:
-    """Return posts of `id`, `caption`, `text`, `image_hash` and `url`, and a count of what was left out.
+    """Return posts of `id`, `caption`, `text`, `comments`, `image_hash` and `url`, and a count of what was left out.
 
-    With `subreddits`, such as "pics" or ["r/Pics", "aww"], it keeps only theirs.
+    With `subreddits`, such as "pics" or ["r/Pics", "aww"], it keeps only theirs. For `write_reddit`, the table's
+    `attrs["removed"]` names what the dumps mark as removed: "POST" or "POST/COMMENT", by their ids.
     """
     problems: Counter[str] = Counter()
-    posts, wanted = {}, _subreddits(subreddits)
+    posts, removed, wanted = {}, set(), _subreddits(subreddits)
     for submission in _objects(submissions, problems):
+        name = _id(submission)
         try:
-            posts[_id(submission)] = _post(submission, wanted)
+            posts[name] = _post(submission, wanted)
+            removed.discard(name)
         except UnusableRowError as cause:
-            posts.pop(_id(submission), None)  # A later record may say that it has been removed.
+            posts.pop(name, None)  # Of two records of one post, the later counts.
             problems[str(cause)] += 1
+            if str(cause) == _REMOVED:
+                removed.add(name)
     threads: dict[str, dict[str, Comment]] = defaultdict(dict)
     for record in _objects(comments, problems):
-        if (post := _id(record, "link_id")) in posts:
-            comment = _comment(record)
-            threads[post][comment.id] = comment
+        name = _id(record, "link_id")
+        if not (name in posts or (name and _is_in(record, wanted))):
+            continue
+        comment = _comment(record)
+        if comment.text:
+            removed.discard(f"{name}/{comment.id}")
+        else:  # Its post may have come from another dump.
+            removed.add(f"{name}/{comment.id}")
+        if name in posts:
+            threads[name][comment.id] = comment
             problems["comments that were removed, or are moderators' notices"] += not comment.text
-    texts = {name: " ".join(list(in_tree_order([*threads[name].values()]))[:MAX_COMMENTS]) for name in posts}
-    problems["posts with no comment"] += sum(not text for text in texts.values())
-    if not (rows := [post | {"text": texts[name]} for name, post in posts.items() if texts[name]]):
+    rows = []
+    for name, post in posts.items():
+        first = {comment.id: comment.text for comment in islice(_threaded(threads[name].values()), MAX_COMMENTS)}
+        if first:
+            rows.append(post | {"text": " ".join(first.values()), "comments": first})
+        else:
+            problems["posts with no comment"] += 1
+    if not (rows or removed):
         raise StudyError(f"The dumps hold no usable post ({describe(problems) or 'they are empty'}). Are they swapped?")
-    return pd.DataFrame(_named(rows, {})), problems
+    table = pd.DataFrame(_named(rows, {}), columns=["id", "caption", "image_hash", "url", "text", "comments"])
+    table.attrs["removed"] = " ".join(removed)  # As one text, since pandas copies attrs at every step.
+    return table, problems
 
 
 def write_reddit(posts: pd.DataFrame, root: Path) -> None:
     """Add posts to the corpus under `root`, in the release's layout and with the list of their photos' addresses.
 
-    A post that is there already stays as it is.
+    A post that is there already stays as it is, less whatever these dumps, or any added before, mark as removed.
     """
-    folder = claim(root / "reddit")
-    stored, listed = folder / "data" / "whole_processed.json", folder / "data" / "image_urls.txt"
-    records = json_records(stored, read_text(stored)) if stored.exists() else []
-    for place, _, error in records:
-        if error:  # Saving would drop it.
-            raise StudyError(f"{stored}, {place}: {error}")
-    old = [record.values for record in records]
-    names: dict[str, set[str]] = {_text(post, "image_hash"): set() for post in old}
-    fresh = posts[~posts.id.astype(str).isin({_text(post, "id") for post in old})]
-    if new := _named(fresh.to_dict("records"), names | photo_addresses(folder, names)):
+    with turn_at(root):
+        folder = claim(root / "reddit")
+        stored, listed = folder / "data" / "whole_processed.json", folder / "data" / "image_urls.txt"
+        old, given = read_json_lines(stored), posts.to_dict("records")
+        history = History.read(folder / "history.json")
+        history.learn(old, given, posts.attrs.get("removed", "").split())
+
+        kept = history.without_removed(old)
+        ids = {_text(post, "id") for post in kept}
+        fresh = [post for post in given if str(post["id"]) not in ids]
+        history.comments |= {str(post["id"]): post.get("comments", {}) for post in fresh}
+        names: dict[str, set[str]] = {_text(post, "image_hash"): set() for post in old}
+        new = _named(history.without_removed(fresh), names | photo_addresses(folder, names))
+
         released = [{field: post[field] for field in ("id", "caption", "text", "image_hash")} for post in new]
-        urls = (read_text(listed).splitlines() if listed.exists() else []) + [post["url"] for post in new]
-        with atomic(stored) as posts_file, atomic(listed) as urls_file:  # A full disk then changes neither.
-            posts_file.write_text(json.dumps(old + released), encoding="utf-8")
-            urls_file.write_text("".join(f"{url}\n" for url in urls), encoding="utf-8")
+        urls = read_text(listed).splitlines() if listed.exists() else []
+        urls += [post["url"] for post in new]
+        addresses = "".join(f"{url}\n" for url in urls)
+        write_back({history.path: history.text(), stored: json.dumps(kept + released), listed: addresses})

@@ -10,10 +10,11 @@ from typing import Any
 
 import ipywidgets as widgets
 import pandas as pd
-from filelock import FileLock
 
 from photocontext.collect.corpus import MARK, Labels, Pair
-from photocontext.collect.ratings import SCALE, RatingStudy
+from photocontext.collect.news import stored_pairs
+from photocontext.collect.ratings import RatingStudy
+from photocontext.collect.sheets import SCALE
 from photocontext.core.errors import StudyError
 from photocontext.core.photos import small_jpeg
 
@@ -127,7 +128,8 @@ class _Answers:
         self._drawing = True
         for question, row in self._rows.items():
             row.value = down.get(question)
-            row.icons = ["check" * (option == row.value and each is not None) for option, each in self._options.items()]
+            is_answered = self._options.get(row.value) is not None
+            row.icons = ["check" if is_answered and option == row.value else "" for option in self._options]
         self._drawing = False
 
 
@@ -166,11 +168,13 @@ def labelling_form(root: Path, pairs: pd.DataFrame) -> Pager:
         raise StudyError("There are no pairs to label. Save more pages: a pair needs one photo on two of them.")
 
     photos = [root / "cosmos" / pair["img_local_path"] for pair in rows]
+    absent = {pair["img_local_path"] for pair, photo in zip(rows, photos, strict=True) if not photo.exists()}
+    if absent and (foreign := absent - set(stored_pairs(root).img_local_path)):
+        raise StudyError(f"The corpus {root} has no photo {min(foreign)}. Give the folder that these pairs came from.")
     files = [root / "cosmos" / MARK, labels.path, *set(photos)]
 
     def save(index: int, label: int | None) -> None:
-        with FileLock(root / ".lock", timeout=10):  # Another form may be saving.
-            labels.save(rows[index], label)
+        labels.save(rows[index], label)
 
     answers = _Answers(ANSWERS, lambda: dict(enumerate(labels.of(rows))), save, files)
 

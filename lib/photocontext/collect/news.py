@@ -1,5 +1,6 @@
 """From captioned photos to COSMOS's format: copies grouped, captions paired, splits written."""
 
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from itertools import combinations
 from pathlib import Path
@@ -9,10 +10,12 @@ import imagehash
 import numpy as np
 import pandas as pd
 from PIL import Image
+from scipy.cluster.hierarchy import DisjointSet
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from photocontext.collect.corpus import Labels, Pair, claim, pair_key, read_json_lines, write_json_lines
+from photocontext.collect.updates import turn_at
 from photocontext.core.files import file_digest, fingerprint, in_threads, write_file
 from photocontext.core.photos import open_reduced, photo_size
 
@@ -24,6 +27,7 @@ _FILES = {"test": "held_out.json", "train": "train_data.json", "val": "val_data.
 _PAIR = ["img_local_path", "caption1", "caption2", "article_url"]
 
 type _Record = dict[str, Any]  # a photo's `img_local_path`, its `articles` and, if it is held out, its `pairs`
+type _Listed = tuple[str, _Record]  # and the split that lists it
 
 
 def perceptual_hash(photo: Image.Image) -> np.ndarray:
@@ -39,12 +43,8 @@ def group_copies(photos: Sequence[Path]) -> np.ndarray:
         np.flatnonzero(np.bitwise_count(hashes[: index + 1] ^ each).sum(axis=1) <= MAX_DISTANCE)
         for index, each in enumerate(hashes)
     ]
-    return _connected(np.repeat(np.arange(len(near)), list(map(len, near))), np.concatenate(near))
-
-
-def _connected(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    size = max(starts.max(), ends.max()) + 1
-    links = coo_array((np.ones(len(starts)), (starts, ends)), shape=(size, size))
+    starts, ends = np.repeat(np.arange(len(near)), list(map(len, near))), np.concatenate(near)
+    links = coo_array((np.ones(len(starts)), (starts, ends)))
     return np.asarray(connected_components(links, directed=False)[1])
 
 
@@ -60,19 +60,18 @@ def write_cosmos(captions: pd.DataFrame, root: Path) -> pd.DataFrame:
 
     A photo with pairs is held out for testing. The others are divided into train and val. Labels are never touched.
     """
-    folder = claim(root / "cosmos")
-    splits: dict[str, list[_Record]] = {split: [] for split in _FILES}
-    for stored, rows in _with_copies(_stored(root), captions[captions.english], folder):
-        record = _merged(stored, rows, folder)
-        is_val = record["img_local_path"].startswith("val/")
-        splits["test" if "pairs" in record else "val" if is_val else "train"].append(record)
-    for split, records in splits.items():
-        write_json_lines(folder / "annotations" / _FILES[split], records)
-    pairs = stored_pairs(root)
-    moved = {f"{split}/{Path(each['img_local_path']).name}" for each in splits["test"] for split in ("train", "val")}
-    for local in moved - set(pairs.img_local_path):
-        (folder / local).unlink(missing_ok=True)
-    return pairs
+    with turn_at(root):
+        folder = claim(root / "cosmos")
+        photos = []
+        for stored, rows in _with_copies(_stored(root), captions[captions.english], folder):
+            if rows.empty and all(split != "test" for split, _ in stored):
+                photos += stored
+            else:
+                photos.append(_merged(stored, rows, folder))
+        for split, name in _FILES.items():
+            write_json_lines(folder / "annotations" / name, [record for where, record in photos if where == split])
+        _remove_moved_files(photos, folder)
+        return stored_pairs(root)
 
 
 def stored_pairs(root: Path) -> pd.DataFrame:
@@ -80,8 +79,13 @@ def stored_pairs(root: Path) -> pd.DataFrame:
     return pd.DataFrame(_pairs(_stored(root)), columns=_PAIR)
 
 
-def _pairs(records: list[_Record]) -> list[Pair]:
-    return _distinct((pair for record in records for pair in record.get("pairs", [])), pair_key)
+def count_photos(root: Path) -> Counter[str]:
+    """Return how many photos the corpus under `root` has in "train", "val" and "test"."""
+    return Counter(split for split, _ in _stored(root))
+
+
+def _pairs(photos: list[_Listed]) -> list[Pair]:
+    return _distinct((pair for _, record in photos for pair in record.get("pairs", [])), pair_key)
 
 
 def _distinct[Item](items: Iterable[Item], key: Callable[[Item], object]) -> list[Item]:
@@ -91,12 +95,11 @@ def _distinct[Item](items: Iterable[Item], key: Callable[[Item], object]) -> lis
     return list(first.values())
 
 
-def _stored(root: Path) -> list[_Record]:
+def _stored(root: Path) -> list[_Listed]:
     """Return what a corpus knows of each photo, the held-out ones first."""
     folder = root / "cosmos"
-    lists, shape = [folder / "annotations" / name for name in _FILES.values()], {"articles": ["caption"]}
-    held_out = read_json_lines(lists[0], img_local_path=str, pairs=_PAIR, **shape)
-    others = [each for path in lists[1:] for each in read_json_lines(path, img_local_path=str, **shape)]
+    lists = {split: folder / "annotations" / name for split, name in _FILES.items()}
+    held_out = read_json_lines(lists["test"], img_local_path=str, articles=["caption"], pairs=_PAIR)
     # A corpus with no list of its held-out photos still has their files and their labels.
     known = {each["img_local_path"]: each for each in held_out}
     labelled = [{name: str(pair.get(name) or "") for name in _PAIR} for pair in Labels(root).rows()]
@@ -105,56 +108,82 @@ def _stored(root: Path) -> list[_Record]:
         known.setdefault(local, {"img_local_path": local, "articles": [], "pairs": []})
     for pair in labelled:
         known[pair["img_local_path"]]["pairs"].append(pair)
-    return [*known.values(), *others]
+    photos = [("test", record) for record in known.values()]
+    for split in ("train", "val"):
+        photos += [(split, each) for each in read_json_lines(lists[split], img_local_path=str, articles=["caption"])]
+    return photos
 
 
-def _with_copies(
-    stored: list[_Record], captions: pd.DataFrame, folder: Path
-) -> Iterable[tuple[list[_Record], pd.DataFrame]]:
+def _with_copies(stored: list[_Listed], rows: pd.DataFrame, folder: Path) -> list[tuple[list[_Listed], pd.DataFrame]]:
     """Return, for each photo, the stored records and the new rows of all its copies."""
-    paths = [folder / record["img_local_path"] for record in stored] + list(captions.photo)
     if not stored:
-        return (([], rows) for _, rows in captions.groupby("group"))
+        return [([], group) for _, group in rows.groupby("group")]
+    paths = [folder / record["img_local_path"] for _, record in stored] + list(rows.photo)
     files = [path for path in dict.fromkeys(paths) if path.is_file()]
-    look = dict(zip(files, group_copies(files) if files else [], strict=True))
-    keys = pd.Series([look.get(path, path) for path in paths] + [f"given {each}" for each in captions.group])
-    nodes = keys.factorize()[0]  # Each new row links what its photo looks like to the group that it was given.
-    looks, ends = nodes[: len(paths)], np.concatenate([nodes[: len(stored)], nodes[len(paths) :]])
-    groups = pd.Series(range(len(paths))).groupby(_connected(looks, ends)[looks], sort=False)
-    return (
-        ([stored[at] for at in places if at < len(stored)], captions.iloc[places[places >= len(stored)] - len(stored)])
-        for _, places in groups
-    )
+    looks = group_copies(files) if files else []
+    # Files are copies if they look alike, or if they were given one group.
+    copies = DisjointSet(paths)
+    for groups, members in ((looks, files), (rows.group, rows.photo)):
+        first: dict[object, Path] = {}
+        for group, path in zip(groups, members, strict=True):
+            copies.merge(first.setdefault(group, path), path)
+    listed, added = defaultdict(list), defaultdict(list)
+    for photo, path in zip(stored, paths, strict=False):
+        listed[copies[path]].append(photo)
+    for position, path in enumerate(rows.photo):
+        added[copies[path]].append(position)
+    return [(listed[photo], rows.iloc[added[photo]]) for photo in listed | added]
 
 
-def _merged(stored: list[_Record], rows: pd.DataFrame, folder: Path) -> _Record:
+def _merged(stored: list[_Listed], rows: pd.DataFrame, folder: Path) -> _Listed:
     """Return the one record of a photo, having put its file in place. A stored copy is kept, or else the largest."""
     if stored:
-        photo = folder / (local := stored[0]["img_local_path"])
+        split, record = stored[0]
+        photo = folder / record["img_local_path"]
     else:
         photo = max(rows.photo.unique(), key=lambda path: np.prod(photo_size(path)))
-        digest = file_digest(photo)
-        local = f"{'train' if int(digest, 16) % VAL_EVERY else 'val'}/{digest}{photo.suffix.lower()}"
-    articles = [article for record in stored for article in record["articles"]]
+        split = "train" if int(file_digest(photo), 16) % VAL_EVERY else "val"
+        record = {"img_local_path": f"{split}/{_file_name(photo)}", "articles": []}
+    for _, copy in stored[1:]:
+        record["articles"] += [article for article in copy["articles"] if article not in record["articles"]]
+        # What a person added is kept, except for boxes, which are in that copy's pixels.
+        record |= {name: value for name, value in copy.items() if name not in {*record, "maskrcnn_bboxes"}}
     pairs = _pairs(stored)
-    found = caption_pairs(_all_captions(articles, rows, pairs)) if len(rows) else []
-    articles += [{"caption": row.text, "article_url": row.url} for row in rows.itertuples()]
-    record = {"img_local_path": local, "articles": _distinct(articles, lambda each: each["caption"])}
-    if found or any("pairs" in each for each in stored):
-        record["img_local_path"] = local = f"test/{Path(local).name}"
+    found = caption_pairs(_all_captions(record["articles"], rows, pairs)) if len(rows) else []
+    for row in rows.itertuples():
+        if all(article["caption"] != row.text for article in record["articles"]):
+            record["articles"].append({"caption": row.text, "article_url": row.url})
+    if found and split != "test":
+        split, record["img_local_path"] = "test", f"test/{_file_name(photo)}"
+    local = record["img_local_path"]
+    if split == "test":
         new = [dict(zip(_PAIR, [local, one.text, other.text, one.url], strict=True)) for one, other in found]
         record["pairs"] = _distinct([*pairs, *new], pair_key)[: max(PAIRS_PER_PHOTO, len(pairs))]
     if photo.is_file() and not (folder / local).exists():
         write_file(folder / local, photo.read_bytes())
-    return (stored[0] if stored else {}) | record
+    return split, record
+
+
+def _file_name(photo: Path) -> str:
+    return f"{file_digest(photo)}{photo.suffix.lower()}" if photo.is_file() else photo.name
+
+
+def _remove_moved_files(photos: list[_Listed], folder: Path) -> None:
+    """Delete the file that a held-out photo had in train or val, if it is the same and nothing names it any more."""
+    named = {folder / each["img_local_path"] for each in [*(record for _, record in photos), *_pairs(photos)]}
+    for photo in [path for path in named if path.parent == folder / "test" and path.is_file()]:
+        for earlier in {folder / "train" / photo.name, folder / "val" / photo.name} - named:
+            if earlier.is_file() and file_digest(earlier) == file_digest(photo):
+                earlier.unlink()
 
 
 def _all_captions(articles: list[_Record], rows: pd.DataFrame, pairs: list[Pair]) -> pd.DataFrame:
     """Return a photo's stored and new captions. Between folders, only its address says that a page is the same."""
-    known = {article.get("article_url", "") for article in articles}
-    captions: list[tuple[Any, ...]] = [(each["caption"], *[each.get("article_url", "")] * 2) for each in articles]
+    urls = [article.get("article_url", "") for article in articles]
+    captions = [(article["caption"], url, url) for article, url in zip(articles, urls, strict=True)]
     for row in rows.itertuples():
-        captions.append((row.text, row.url, row.url if row.url in known and row.url != row.page else (row.page,)))
+        is_stored_page = row.url in urls and row.url != row.page
+        captions.append((row.text, row.url, row.url if is_stored_page else f"new page {row.page}"))
     captions += [(pair["caption1"], pair["article_url"], pair["article_url"]) for pair in pairs]
     captions += [(pair["caption2"], "", "") for pair in pairs]
     return pd.DataFrame(captions, columns=["text", "url", "page"])

@@ -1,5 +1,6 @@
 """A rating study on disk: what is to be rated, the sheet for a crowd platform, and the ratings that come back."""
 
+import csv
 import io
 import json
 from collections import Counter
@@ -9,19 +10,19 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from filelock import FileLock
 
 from photocontext.captioning.splits import lot
-from photocontext.collect.sheets import SCALE as SCALE
-from photocontext.collect.sheets import plain, read_answers, read_sheet
+from photocontext.collect.sheets import COLUMNS, plain, read_answers, read_sheet
+from photocontext.collect.updates import turn_at, write_back
 from photocontext.core.errors import StudyError
 from photocontext.core.files import fingerprint, stored_json, write_file
 from photocontext.core.photos import small_jpeg
 from photocontext.datasets.rows import read_text
-from photocontext.datasets.tables import write_table
+from photocontext.datasets.tables import FORMULA, find_header, plain_name, split_csv, write_table
 
 FORMAT_VERSION = 1
 POSTS = 250
+_UNNAMED = "captions"
 
 
 def choose_posts(tests: Sequence[pd.DataFrame], seen: Sequence[pd.DataFrame], count: int = POSTS) -> pd.DataFrame:
@@ -43,21 +44,48 @@ def make_items(posts: pd.DataFrame, captions: Mapping[str, Sequence[str]]) -> pd
     return pd.concat(parts).sort_values(["post", "item"], ignore_index=True)  # A hash's order is a shuffle.
 
 
+def _with_answer(path: Path, rater: str, item: str, rating: int) -> str:
+    """Return the text of a form's file with one answer set, and every other cell as it was."""
+    columns = [*COLUMNS, "rater"]
+    separator, lines = split_csv(path, read_text(path) if path.exists() else ",".join(columns), columns)
+    (_, header), *below = lines[find_header(lines, columns) :]
+    item_at, rating_at, rater_at = (list(map(plain_name, header)).index(column) for column in columns)
+    is_new = True
+    for _, cells in below:
+        if len(cells) > max(item_at, rater_at) and (plain(cells[item_at]), plain(cells[rater_at])) == (
+            item,
+            plain(rater),
+        ):
+            cells += [""] * (len(header) - len(cells))
+            cells[rating_at], is_new = str(rating), False
+    rows = [cells for _, cells in lines if cells]
+    if is_new:
+        new = {item_at: item, rating_at: str(rating), rater_at: f"'{rater}" if FORMULA.match(rater) else rater}
+        rows.append([new.get(at, "") for at in range(len(header))])
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator).writerows(rows)
+    return "\ufeff" + text.getvalue()  # The mark tells Excel that this is UTF-8.
+
+
 @dataclass(frozen=True)
 class RatingStudy:
     """`key.json` says which model wrote what. `for_raters/` is safe to hand out. `answers/` takes the ratings."""
 
     folder: Path
     items: pd.DataFrame
+    name: str = _UNNAMED  # of what is rated
 
     @classmethod
-    def prepare(cls, folder: Path, posts: pd.DataFrame, captions: Mapping[str, Sequence[str]]) -> "RatingStudy":
-        """Start a study, or open the one in the folder unchanged: its sheet may be out with raters."""
-        if not (folder / "key.json").exists():
-            study = cls(folder, make_items(posts, captions))
-            study._write_for_raters(posts)
-            key = {"format_version": FORMAT_VERSION, "items": study.items.to_dict("records")}
-            write_file(folder / "key.json", json.dumps(key))
+    def prepare(
+        cls, folder: Path, posts: pd.DataFrame, captions: Mapping[str, Sequence[str]], name: str = _UNNAMED
+    ) -> "RatingStudy":
+        """Start a study, or open the one in the folder unchanged, with its own name: its sheet may be with raters."""
+        with turn_at(folder):
+            if not (folder / "key.json").exists():
+                study = cls(folder, make_items(posts, captions))
+                study._write_for_raters(posts)
+                key = {"format_version": FORMAT_VERSION, "name": name, "items": study.items.to_dict("records")}
+                write_file(folder / "key.json", json.dumps(key))
         (folder / "answers").mkdir(exist_ok=True)
         return cls.open(folder)
 
@@ -65,7 +93,7 @@ class RatingStudy:
     def open(cls, folder: Path) -> "RatingStudy":
         """Return the study in a folder."""
         with stored_json(folder / "key.json", FORMAT_VERSION, "is not a rating study's key ({}). Restore it.") as key:
-            return cls(folder, pd.DataFrame(key["items"]))
+            return cls(folder, pd.DataFrame(key["items"]), key.get("name", _UNNAMED))
 
     @property
     def blinded(self) -> pd.DataFrame:
@@ -80,7 +108,7 @@ class RatingStudy:
         for number, image in enumerate(posts.image, 1):
             if image.suffix != ".npy":
                 write_file(self.photo(number), small_jpeg(image))
-        photos = [f"photos/{self.photo(n).name}" * self.photo(n).exists() for n in self.blinded.post]
+        photos = [f"photos/{photo.name}" if photo.exists() else "" for photo in map(self.photo, self.blinded.post)]
         write_table(self.folder / "for_raters" / "sheet.csv", self.blinded.assign(photo=photos, rating="", rater=""))
 
     def form_file(self, rater: str) -> Path:
@@ -97,20 +125,10 @@ class RatingStudy:
         """Store one answer from the form, in place of that rater's earlier one. The rest of the file stays as it is."""
         if not self.open(self.folder).items.equals(self.items):
             raise StudyError(f"{self.folder} now holds another study. Put this one back, or run the notebook again.")
-        with FileLock(self.folder / ".lock", timeout=10):  # Another form may be saving.
-            path = self.form_file(rater)
+        with turn_at(self.folder):
             self.answers_of(rater)  # It refuses a file with a broken row.
-            text = read_text(path) if path.exists() else "item,rating,rater"
-            rows = pd.read_csv(
-                io.StringIO(text), sep=None, engine="python", dtype=str, na_filter=False, index_col=False
-            )
-            if not {"item", "rating", "rater"} <= set(rows):
-                raise StudyError(f"{path} must start with a header of item, rating and rater. Put that back.")
-            if (own := (rows.item.map(plain) == item) & (rows.rater.map(plain) == plain(rater))).any():
-                rows.loc[own, "rating"] = str(rating)
-            else:
-                rows.loc[len(rows)] = {"item": item, "rating": str(rating), "rater": rater.strip()}
-            write_table(path, rows)
+            path = self.form_file(rater)
+            write_back({path: _with_answer(path, rater.strip(), item, rating)})
 
     def ratings(self) -> tuple[pd.DataFrame, Counter[str]]:
         """Return the mean rating of each model (column) for each fully rated post (row), and what was left out."""

@@ -1,7 +1,7 @@
-"""The sheets that raters send back: which files are sheets, what they say, and which are copies."""
+"""The sheets that raters send back, and what they say."""
 
-import re
 from collections import Counter
+from itertools import permutations
 from pathlib import Path
 from typing import NamedTuple
 from unicodedata import normalize
@@ -9,13 +9,15 @@ from unicodedata import normalize
 import pandas as pd
 
 from photocontext.core.errors import StudyError
-from photocontext.datasets.tables import NotATableError, plain_name, read_table
+from photocontext.datasets.tables import WORKBOOKS, NotATableError, find_header, read_every_column
+from photocontext.datasets.workbooks import read_tabs
 
 SCALE = range(1, 6)  # from irrelevant to highly relevant
+COLUMNS = ["item", "rating"]
 _FEW = 3  # Two people may well give this many ratings alike.
-_ALIKE = 0.9  # A sheet that shares this much with another may be an earlier save of it.
-# A file of these kinds may hold ratings, so it is never passed over.
-_SHEETS = {".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".xlsb", ".ods", ".numbers", ".zip", ".7z", ".rar", ".gz"}
+_SHEETS = {".csv", ".tsv", *WORKBOOKS}
+_SHEETS_OR_NOTES = {".txt", ".tab", ".json", ".jsonl", ".ndjson", ""}
+_ARCHIVES = {".zip", ".7z", ".rar", ".gz"}
 
 
 class _Rating(NamedTuple):
@@ -31,62 +33,68 @@ def plain(cell: object) -> str:
     return "" if cell is None else normalize("NFKC", str(cell)).strip().lstrip("'").casefold()
 
 
+def _on_the_scale(cell: object) -> int | None:
+    number = pd.to_numeric(plain(cell).replace(",", "."), errors="coerce")
+    return int(number) if number in SCALE else None
+
+
 def read_sheet(path: Path, name: str, items: set[str], problems: Counter[str]) -> list[_Rating]:
     """Return the ratings in one file."""
     rows = []
-    for place, values, error in read_table(path, ["item", "rating"], optional=["rater"]):
+    for place, values, error in read_every_column(path, COLUMNS, optional=["rater"]):
         where = f"{name}, {place}"
         if error:
             raise StudyError(f"{where}: {error}")
-        item, rating, rater = (plain(values.get(column)) for column in ("item", "rating", "rater"))
-        if not rating:
+        for column, cell in values.items():
+            if "rating" in column and column != "rating" and _on_the_scale(cell):
+                raise StudyError(
+                    f"{where}: the column {column} seems to hold more ratings. Give each rating a row of its own, "
+                    'under rating. If they are something else, take "rating" out of that name.'
+                )
+        item, said, rating = plain(values["item"]), plain(values["rating"]), _on_the_scale(values["rating"])
+        if not said:
             problems["rows with no rating"] += 1
         elif item not in items:
             raise StudyError(f"{where}: this study has no item {item!r}. Is it a total, or from another study?")
-        elif (number := pd.to_numeric(rating.replace(",", "."), errors="coerce")) not in SCALE:
-            raise StudyError(f"{where}: the rating {rating!r} is not a whole number from 1 to 5. Mend or clear it.")
+        elif rating is None:
+            raise StudyError(f"{where}: the rating {said!r} is not a whole number from 1 to 5. Mend or clear it.")
         else:
-            rows.append(_Rating(item, rater, int(number), where.rpartition(", ")[0], where))
+            rows.append(_Rating(item, plain(values.get("rater")), rating, where.rpartition(", ")[0], where))
     return rows
 
 
 def read_answers(folder: Path, items: set[str], problems: Counter[str]) -> pd.DataFrame:
-    """Return each rating in a folder and below it, once. What is left out or in doubt is added to `problems`."""
+    """Return each rating in a folder and below it, once. What is left out is added to `problems`."""
     rows, strays = [], []
     for path in sorted(path for path in folder.rglob("*") if path.is_symlink() or not path.is_dir()):
-        name = path.relative_to(folder)
+        name, suffix = path.relative_to(folder), path.suffix.lower()
         # Spreadsheets, JupyterLab and macOS leave locks and old copies under such names.
-        if any(part.startswith((".", "~$", "__MACOSX")) for part in name.parts):
+        is_hidden = any(part.startswith((".", "~$", "__MACOSX")) for part in name.parts)
+        if is_hidden or suffix not in _SHEETS | _SHEETS_OR_NOTES | _ARCHIVES:
             strays.append(name)
-            continue
-        try:
-            rows += read_sheet(path, name.as_posix(), items, problems)
-        except NotATableError as error:
-            if path.suffix.lower() in _SHEETS or _names_items(path, items):
-                raise StudyError(f"{error} Unpack an archive, and move away a file with no ratings.") from None
-            strays.append(name)
+        elif suffix in _ARCHIVES:
+            raise StudyError(f"{path} is an archive, and may hold ratings. Unpack it there, and move it away.")
         else:
-            _note_unread_tabs(path, name.as_posix(), items, problems)
+            try:
+                rows += read_sheet(path, name.as_posix(), items, problems)
+            except NotATableError as error:
+                if suffix in _SHEETS:
+                    raise StudyError(f"{error} Or move the file away, if it has no ratings.") from None
+                strays.append(name)
+            if suffix in WORKBOOKS:
+                _note_unread_tabs(path, name.as_posix(), items, problems)
     if strays:
         problems[f"files that were not read as sheets ({_in_brief(strays)})"] = len(strays)
-    given = pd.DataFrame(rows, columns=_Rating._fields).astype({"rating": float})
-    return _without_copies(_without_repeats(given, problems), problems)
-
-
-def _names_items(path: Path, items: set[str]) -> bool:
-    """Tell a sheet from a note, whatever its header and encoding: UTF-16 only puts zeros between an item's letters."""
-    words = re.findall(rb"c[0-9a-f]{10}", path.read_bytes().replace(b"\0", b""))
-    return len(items.intersection(map(bytes.decode, words))) > _FEW
+    given = _without_repeats(pd.DataFrame(rows, columns=_Rating._fields).astype({"rating": float}), problems)
+    _refuse_copies(given)
+    return given
 
 
 def _note_unread_tabs(path: Path, name: str, items: set[str], problems: Counter[str]) -> None:
-    if path.suffix.lower() in {".xlsx", ".xlsm"}:
-        from photocontext.datasets.workbooks import read_tabs
-
-        for tab, lines in read_tabs(path).items():
-            rows = [set(map(plain_name, cells)) for _, cells in lines]
-            if not any({"item", "rating"} <= row for row in rows) and (count := sum(bool(row & items) for row in rows)):
-                problems[f'rows of {name}, tab "{tab}", which has no header with item and rating'] = count
+    for tab, lines in read_tabs(path).items():
+        if find_header(lines, COLUMNS) is None:
+            unread = [cells for _, cells in lines if items.intersection(map(plain, cells))]
+            problems[f'rows of {name}, tab "{tab}", which has no header with item and rating'] = len(unread)
 
 
 def _in_brief(files: list[Path]) -> str:
@@ -107,22 +115,14 @@ def _without_repeats(given: pd.DataFrame, problems: Counter[str]) -> pd.DataFram
     return given
 
 
-def _without_copies(given: pd.DataFrame, problems: Counter[str]) -> pd.DataFrame:
-    """A sheet with no name is known by its ratings, whatever their format and order."""
-    anonymous = given.rater == ""
-    kept = {f"those of {rater!r}": _votes(rows) for rater, rows in given[~anonymous].groupby("rater")}
-    # The larger sheets come first, so that a part of one finds it there.
-    for sheet, rows in sorted(given[anonymous].groupby("sheet"), key=lambda each: (-len(each[1]), len(str(each[0])))):
-        votes = _votes(rows)
-        if len(rows) > _FEW and (same := [other for other in kept if kept[other] == votes]):
-            problems[f"ratings in {sheet}, which repeat {same[0]} (if it is no copy, fill in its rater)"] = len(rows)
-            given = given.drop(rows.index)
-            continue
-        if alike := [other for other in kept if (votes & kept[other]).total() >= _ALIKE * len(rows)]:
-            problems[f"ratings in {sheet}, KEPT though they are like {alike[0]} (if it is a copy, move it)"] = len(rows)
-        kept[f"those in {sheet}"] = votes
-    return given
-
-
-def _votes(rows: pd.DataFrame) -> Counter[tuple[str, float]]:
-    return Counter(zip(rows.item, rows.rating, strict=True))
+def _refuse_copies(given: pd.DataFrame) -> None:
+    """Only a name tells a second rater from a copy, or an earlier save, of a sheet."""
+    given = given.assign(source=given.sheet.where(given.rater == "", "the rater " + given.rater))
+    votes = {source: Counter(zip(rows.item, rows.rating, strict=True)) for source, rows in given.groupby("source")}
+    unnamed = set(given.sheet[given.rater == ""])
+    for sheet, other in permutations(votes, 2):
+        if sheet in unnamed and votes[sheet].total() > _FEW and votes[sheet] <= votes[other]:
+            raise StudyError(
+                f"{sheet} names no rater, and its ratings all repeat those of {other}. "
+                "If it is a copy, move it away. If not, fill in its rater."
+            )

@@ -11,6 +11,8 @@ from openpyxl.reader.excel import ExcelReader
 from openpyxl.utils.escape import unescape
 from openpyxl.xml.constants import SHARED_STRINGS
 
+from photocontext.core.errors import StudyError
+
 _MAX_COLUMNS = 1000
 
 
@@ -24,9 +26,15 @@ class _Reader(ExcelReader):
 
 def read_tabs(path: Path) -> dict[str, list[tuple[str, list[str]]]]:
     """Return the place and the cells of each tab's rows. Of a formula, that is the result which the file stores."""
-    with path.open("rb") as file, warnings.catch_warnings(action="ignore"):  # It warns of styles that it cannot keep.
-        (reader := _Reader(file, read_only=True, data_only=True, keep_links=False)).read()
-        return {tab.title: list(_rows(tab)) for tab in reader.wb.worksheets}
+    try:
+        with path.open("rb") as file, warnings.catch_warnings(action="ignore"):  # It warns of styles that it drops.
+            reader = _Reader(file, read_only=True, data_only=True, keep_links=False)
+            reader.read()
+            return {tab.title: list(_rows(tab)) for tab in reader.wb.worksheets}
+    except Exception as error:  # A damaged part raises whatever its parser does.
+        raise StudyError(
+            f"{path} cannot be read as an Excel workbook ({error}). Save it as .xlsx or CSV UTF-8."
+        ) from None
 
 
 def _rows(tab: Any) -> Iterator[tuple[str, list[str]]]:

@@ -116,12 +116,15 @@ class RealCaptions:
         return self.lab.study.captioning_label.replace("Small models, one seed.", "Small LSTMs, three seeds.")
 
     def for_raters(self, designs: list[Design]) -> tuple[pd.DataFrame, dict[str, list[str]]]:
-        """Return some posts, and their captions by the picker and each design's first seed, from the other folds."""
-        posts, rows = (
-            choose_posts([self.posts], [self.posts[:0]]),
-            pd.concat([self.by_picker(), *map(self.by_lstm, designs)]),
-        )
+        """Return some posts, and their captions by the picker and each design's first seed, from the other folds.
+
+        All are spelt as an LSTM spells, and have no full stop, so that no capital or accent gives the picker away.
+        """
+        posts = choose_posts([self.posts], [self.posts[:0]])
+        rows = pd.concat([self.by_picker(), *map(self.by_lstm, designs)])
         written = rows.drop_duplicates(["variant", "id"]).set_index(["variant", "id"]).written
-        return posts, {
-            name: list(written[name][posts.id]) for name in [picker.PICKER, *(each.name for each in designs)]
-        }
+        tokenizer, captions = self.lab.study.encoders.word_pieces.tokenizer, {}
+        for name in [picker.PICKER, *(design.name for design in designs)]:
+            spelt = metrics.decoded(list(written[name][posts.id]), tokenizer)
+            captions[name] = [caption.rstrip(" .") for caption in spelt]
+        return posts, captions
