@@ -225,11 +225,11 @@ def test_saving_keeps_what_someone_added_to_the_forms_file(study):
     study.save("=ann", one, 5)
     study.save("=Ann", three, 4)
     assert list(csv.reader(path.read_text("utf-8-sig").splitlines(), delimiter=";")) == [
-        ["Mine"],
+        ["Mine", "", "", "", ""],
         ["Item", "Rating", "Rater", "note", "note"],
         [one, "1", "Bo", "007", "-1"],
         [one, "5", "'=Ann", "hard; NA", ""],
-        [two, "", "Bo", "=A1"],
+        [two, "", "Bo", "=A1", ""],
         [three, "4", "'=Ann", "", ""],
     ]
     assert study.answers_of("=Ann") == {one: 5, three: 4}

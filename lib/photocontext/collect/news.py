@@ -1,7 +1,7 @@
 """From captioned photos to COSMOS's format: copies grouped, captions paired, splits written."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from itertools import combinations
 from pathlib import Path
 from typing import Any
@@ -85,13 +85,13 @@ def count_photos(root: Path) -> Counter[str]:
 
 
 def _pairs(photos: list[_Listed]) -> list[Pair]:
-    return _distinct((pair for _, record in photos for pair in record.get("pairs", [])), pair_key)
+    return _distinct([pair for _, record in photos for pair in record.get("pairs", [])])
 
 
-def _distinct[Item](items: Iterable[Item], key: Callable[[Item], object]) -> list[Item]:
-    first: dict[object, Item] = {}
-    for item in items:
-        first.setdefault(key(item), item)
+def _distinct(pairs: list[Pair]) -> list[Pair]:
+    first: dict[object, Pair] = {}
+    for pair in pairs:
+        first.setdefault(pair_key(pair), pair)
     return list(first.values())
 
 
@@ -120,7 +120,7 @@ def _with_copies(stored: list[_Listed], rows: pd.DataFrame, folder: Path) -> lis
         return [([], group) for _, group in rows.groupby("group")]
     paths = [folder / record["img_local_path"] for _, record in stored] + list(rows.photo)
     files = [path for path in dict.fromkeys(paths) if path.is_file()]
-    looks = group_copies(files) if files else []
+    looks = group_copies(files) if files else np.array([])
     # Files are copies if they look alike, or if they were given one group.
     copies = DisjointSet(paths)
     for groups, members in ((looks, files), (rows.group, rows.photo)):
@@ -158,7 +158,7 @@ def _merged(stored: list[_Listed], rows: pd.DataFrame, folder: Path) -> _Listed:
     local = record["img_local_path"]
     if split == "test":
         new = [dict(zip(_PAIR, [local, one.text, other.text, one.url], strict=True)) for one, other in found]
-        record["pairs"] = _distinct([*pairs, *new], pair_key)[: max(PAIRS_PER_PHOTO, len(pairs))]
+        record["pairs"] = _distinct([*pairs, *new])[: max(PAIRS_PER_PHOTO, len(pairs))]
     if photo.is_file() and not (folder / local).exists():
         write_file(folder / local, photo.read_bytes())
     return split, record

@@ -72,7 +72,8 @@ def _page_rows(
             if not caption and is_furniture(image):
                 raise UnusableRowError("logos, portraits of authors and links to other pages")
             shown = without_credit(" ".join(map(without_credit, lines)))
-            if not (texts := list(filter(says_something, with_alt_text(shown, without_credit(alt))))):
+            texts = [text for text in with_alt_text(shown, without_credit(alt)) if says_something(text)]
+            if not texts:
                 raise UnusableRowError("pictures with only a credit or a file's name")
         except UnusableRowError as cause:
             problems[str(cause)] += 1

@@ -18,7 +18,7 @@ from photocontext.core.errors import StudyError
 from photocontext.core.files import fingerprint, stored_json, write_file
 from photocontext.core.photos import small_jpeg
 from photocontext.datasets.rows import read_text
-from photocontext.datasets.tables import FORMULA, find_header, plain_name, split_csv, write_table
+from photocontext.datasets.tables import FORMULA, is_header, plain_name, split_csv, write_table
 
 FORMAT_VERSION = 1
 POSTS = 250
@@ -48,20 +48,17 @@ def _with_answer(path: Path, rater: str, item: str, rating: int) -> str:
     """Return the text of a form's file with one answer set, and every other cell as it was."""
     columns = [*COLUMNS, "rater"]
     separator, lines = split_csv(path, read_text(path) if path.exists() else ",".join(columns), columns)
-    (_, header), *below = lines[find_header(lines, columns) :]
+    header = next(cells for _, cells in lines if is_header(cells, columns))
     item_at, rating_at, rater_at = (list(map(plain_name, header)).index(column) for column in columns)
-    is_new = True
-    for _, cells in below:
-        if len(cells) > max(item_at, rater_at) and (plain(cells[item_at]), plain(cells[rater_at])) == (
-            item,
-            plain(rater),
-        ):
-            cells += [""] * (len(header) - len(cells))
-            cells[rating_at], is_new = str(rating), False
-    rows = [cells for _, cells in lines if cells]
-    if is_new:
-        new = {item_at: item, rating_at: str(rating), rater_at: f"'{rater}" if FORMULA.match(rater) else rater}
-        rows.append([new.get(at, "") for at in range(len(header))])
+    rows = [cells + [""] * (len(header) - len(cells)) for _, cells in lines if cells]
+    own = [cells for cells in rows if plain(cells[item_at]) == item and plain(cells[rater_at]) == plain(rater)]
+    if not own:
+        new = [""] * len(header)
+        new[item_at], new[rater_at] = item, f"'{rater}" if FORMULA.match(rater) else rater
+        rows.append(new)
+        own.append(new)
+    for cells in own:
+        cells[rating_at] = str(rating)
     text = io.StringIO()
     csv.writer(text, delimiter=separator).writerows(rows)
     return "\ufeff" + text.getvalue()  # The mark tells Excel that this is UTF-8.

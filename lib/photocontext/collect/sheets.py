@@ -9,7 +9,7 @@ from unicodedata import normalize
 import pandas as pd
 
 from photocontext.core.errors import StudyError
-from photocontext.datasets.tables import WORKBOOKS, NotATableError, find_header, read_every_column
+from photocontext.datasets.tables import WORKBOOKS, NotATableError, has_header, read_every_column
 from photocontext.datasets.workbooks import read_tabs
 
 SCALE = range(1, 6)  # from irrelevant to highly relevant
@@ -92,7 +92,7 @@ def read_answers(folder: Path, items: set[str], problems: Counter[str]) -> pd.Da
 
 def _note_unread_tabs(path: Path, name: str, items: set[str], problems: Counter[str]) -> None:
     for tab, lines in read_tabs(path).items():
-        if find_header(lines, COLUMNS) is None:
+        if not has_header(lines, COLUMNS):
             unread = [cells for _, cells in lines if items.intersection(map(plain, cells))]
             problems[f'rows of {name}, tab "{tab}", which has no header with item and rating'] = len(unread)
 

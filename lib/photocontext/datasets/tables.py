@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import dropwhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -103,22 +104,23 @@ def plain_name(name: str) -> str:
     return ALIASES.get(plain, plain)
 
 
-def find_header(lines: Sequence[Line], columns: Sequence[str]) -> int | None:
-    """Return the index of the first line that names all the columns."""
-    return next((index for index, (_, cells) in enumerate(lines) if _is_header(cells, columns)), None)
+def is_header(cells: list[str], columns: Sequence[str]) -> bool:
+    """Say whether a line names all the columns."""
+    return set(columns) <= set(map(plain_name, cells))
+
+
+def has_header(lines: list[Line], columns: Sequence[str]) -> bool:
+    """Say whether any line does."""
+    return any(is_header(cells, columns) for _, cells in lines)
 
 
 def split_csv(path: Path, text: str, columns: Sequence[str]) -> tuple[str, list[Line]]:
     """Return the separator with which a file's text has a header of the columns, and all its lines."""
     for separator in ",;\t|":
         lines = list(_lines(text, separator, columns))
-        if find_header(lines, columns) is not None:
+        if has_header(lines, columns):
             return separator, lines
     raise _no_header(path, columns)
-
-
-def _is_header(cells: list[str], columns: Sequence[str]) -> bool:
-    return set(columns) <= set(map(plain_name, cells))
 
 
 def _no_header(path: Path, columns: Sequence[str]) -> NotATableError:
@@ -128,7 +130,7 @@ def _no_header(path: Path, columns: Sequence[str]) -> NotATableError:
 def _from_workbook(path: Path, columns: Sequence[str], optional: Sequence[str]) -> list[Record]:
     from photocontext.datasets.workbooks import read_tabs
 
-    tabs = {tab: lines for tab, lines in read_tabs(path).items() if find_header(lines, columns) is not None}
+    tabs = {tab: lines for tab, lines in read_tabs(path).items() if has_header(lines, columns)}
     if not tabs:
         raise _no_header(path, columns)
     records = []
@@ -171,7 +173,7 @@ def _lines(text: str, separator: str, columns: Sequence[str]) -> Iterator[Line]:
             is_misquoted = True
         if is_misquoted:
             cells, end = lines[start].split(separator), start + 1
-        if not width and _is_header(cells, columns):
+        if not width and is_header(cells, columns):
             width = len(cells)
         yield f"line {end}" if end == start + 1 else f"lines {start + 1} to {end}", cells
         start = end
@@ -189,7 +191,7 @@ def _below_header(
     path: Path, lines: list[Line], columns: Sequence[str], optional: Sequence[str], on_grid: bool = False
 ) -> list[Record]:
     """Return the rows below the header, less blank ones and the header's repeats."""
-    (_, names), *rows = lines[find_header(lines, columns) :]
+    (_, names), *rows = dropwhile(lambda line: not is_header(line[1], columns), lines)
     header = [plain_name(name) for name in names]
     wanted = [*columns, *optional]
     if repeated := [column for column in wanted if header.count(column) > 1]:
