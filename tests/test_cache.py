@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from photocontext.core.cache import Cache
+from photocontext.core.errors import StudyError
 from photocontext.core.profiles import CosmosSettings, Schedule
 from photocontext.cosmos import Matcher, heads
 from photocontext.datasets.demo.world import demo_world
@@ -51,6 +52,13 @@ def test_a_kill_loses_only_the_shard_in_progress(tmp_path):
     assert resumed.seen == [3, 4, 5]
 
 
+@pytest.mark.parametrize("bad", [np.nan, np.inf])
+def test_a_number_that_is_not_finite_is_refused_and_not_stored(tmp_path, bad):
+    with pytest.raises(StudyError, match="not finite"):
+        fetch(tmp_path, [1], lambda items: [np.array([[1, bad]], np.float16)])
+    assert fetch(tmp_path, [1], Counting())[0].tolist() == [[1, 1, 1]]
+
+
 DAMAGES = {
     "cut": lambda whole: whole[:-20],
     "junk": lambda whole: b"junk",
@@ -88,6 +96,7 @@ def test_a_damaged_demo_world_is_made_again(tmp_path):
 @dataclass(frozen=True)
 class MeanPixel:
     size: int = 8
+    cache_key = 1
 
     def __call__(self, photos):
         return [np.array([[photo.mean()]]) for photo in photos]
@@ -103,6 +112,7 @@ def test_photos_are_known_by_content_and_not_by_name(tmp_path, make_photo):
 @dataclass(frozen=True)
 class Weighted:
     weights: LocalModel
+    cache_key = 1
 
     def __call__(self, texts):
         return [np.array([[float(self.weights.file().read_text())]]) for _ in texts]

@@ -36,6 +36,14 @@ def test_the_loss_is_torchs_margin_ranking_loss():
     assert margin_loss(right, wrong) == pytest.approx(expected, abs=1e-6)
 
 
+def test_a_matcher_of_ones_own_may_have_any_shared_width(planted):
+    head, corpus = Matcher(16, 16), planted(2, 0)[0]
+    head.objects, head.texts.layer = torch.nn.Identity(), torch.nn.Identity()
+    scores, boxes = locate(head, corpus)
+    assert scores == pytest.approx(1.025, abs=0.025)
+    assert (boxes == planted(2, 0)[1]).all()
+
+
 EANN = partial(Eann, events=np.eye(16)[:2].tolist())
 HEADS = {name: partial(Matcher, text_head=name) for name in ("lstm", "word")} | {"EANN": EANN, "att-RNN": AttRnn}
 

@@ -1,18 +1,22 @@
 """An edit is never answered with an old result: not by the cache, a stored matcher or a recorded table."""
 
-import contextlib
+import ast
 import importlib
+import json
 import os
 import shutil
 import subprocess
 import sys
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import fields, replace
+from functools import cached_property, partial, wraps
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import pytest
 import torch
+from sklearn.feature_extraction.text import HashingVectorizer
+from torchvision import transforms
 
 from photocontext import Study
 from photocontext.captioning import CONTEXTUAL, Attention, Captioner
@@ -22,20 +26,22 @@ from photocontext.core.code import code_digest
 from photocontext.core.folders import PACKAGE
 from photocontext.core.profiles import CaptioningSettings, Layers, Schedule
 from photocontext.cosmos import Matcher, matching
-from photocontext.encoders import Encoders, SentenceEncoder
+from photocontext.encoders import Encoders, SentenceEncoder, SubwordVectors, mask_rcnn, pixels
 from photocontext.encoders.features import Features
-from photocontext.encoders.hub import STSB_ROBERTA
-from photocontext.encoders.sentences import CosineSimilarity, SimilarityModel
+from photocontext.encoders.hub import LocalModel
+from photocontext.encoders.sentences import CosineSimilarity, SimilarityModel, UniversalEncoder
+from photocontext.encoders.words import VectorFile
+from photocontext.grounder.bridge import _Pooled
 from photocontext.run import CaptionLab, CosmosLab, recipe
 from photocontext.run.provenance import changed
 
-CELL = '''
+CELL = """
 from photocontext.cosmos import Matcher as Base
 class Matcher(Base):
-    """{}"""
-    def forward(self, batch):  # {}
+    {}
+    def forward(self, batch):
         return super().forward(batch) * scale + {}
-'''
+"""
 
 
 @pytest.fixture
@@ -47,7 +53,7 @@ def lab(tmp_path):
 
 @pytest.fixture
 def train(lab, planted):
-    """Gives the first epoch's loss, and how many models have been trained so far."""
+    """Gives the first epoch's loss, and how many models the cache holds."""
 
     def train(make):
         history = lab.train(make, planted(8, 0)[0], planted(4, 1)[0])[0].history
@@ -67,85 +73,201 @@ def test_a_changed_constant_trains_again_and_its_old_value_does_not(train, monke
 
 
 @pytest.mark.parametrize("module", [{}, {"__name__": "__main__"}])
-def test_a_subclass_in_a_cell_trains_again_after_each_edit_but_not_for_its_docstring(train, module):
-    def run_cell(doc="Mine.", plus=0, scale=1):
-        exec(CELL.format(doc, doc, plus), names := module | {"scale": scale})
+def test_a_subclass_in_a_cell_always_trains_unless_it_has_a_key(train, module, monkeypatch):
+    def run_cell(line="", plus=0, scale=1):
+        exec(CELL.format(line, plus), names := module | {"scale": scale})
         return train(names["Matcher"])
 
     loss, _ = train(Matcher)
-    assert run_cell() == run_cell(doc="Reworded.") == (loss, 2)
-    assert run_cell(plus=10) == (pytest.approx(loss + 10), 3)
-    assert run_cell(scale=100) == (pytest.approx(loss * 100), 4)
+    assert run_cell() == (loss, 1)
+    assert run_cell(plus=10) == (pytest.approx(loss + 10), 1)
+    assert run_cell(scale=100) == (pytest.approx(loss * 100), 1)
+    assert run_cell("cache_key = 1") == run_cell("cache_key = 1", plus=10) == (loss, 2)
+    assert run_cell("cache_key = 2", plus=10) == (pytest.approx(loss + 10), 3)
+    monkeypatch.setattr(matching, "MARGIN", 50)
+    assert run_cell("cache_key = 1") == (pytest.approx(loss + 49), 4)
 
 
-def test_a_head_that_starts_from_other_weights_is_another(train):
+def plus_ten(function):
+    return wraps(function)(lambda *arguments: function(*arguments) + 10)
+
+
+@pytest.mark.parametrize(("holder", "name"), [(Matcher, "forward"), (Matcher, "__call__"), (matching, "margin_loss")])
+def test_a_patched_method_or_function_is_never_answered_from_the_cache(train, monkeypatch, holder, name):
+    loss, _ = train(Matcher)
+    monkeypatch.setattr(holder, name, plus_ten(getattr(holder, name)))
+    assert train(Matcher) == (pytest.approx(loss + 10), 1)
+
+
+def test_a_head_that_was_changed_once_made_is_another(train):
     def silent(*dims):
         head = Matcher(*dims)
         head.texts.layer.weight.data.zero_()
         return head
 
-    assert train(Matcher)[0] != 1
+    def hooked(*dims):
+        head = Matcher(*dims)
+        head.register_forward_hook(lambda module, inputs, losses: losses + 10)
+        return head
+
+    loss, _ = train(Matcher)
+    assert loss != 1
     assert train(silent) == (pytest.approx(1), 2)
+    assert train(hooked) == (pytest.approx(loss + 10), 2)
 
 
-def test_a_helper_in_a_file_of_the_users_counts_however_it_is_imported(tmp_path, monkeypatch):
-    (tmp_path / "my_helpers.py").write_text("RATE = 1\nUNUSED = 1\ndef rate(): return RATE")
-    monkeypatch.syspath_prepend(tmp_path)
-    helpers = importlib.import_module("my_helpers")
-
-    def late():
-        with contextlib.suppress(ImportError):
-            import not_installed  # noqa: F401
-        from my_helpers import rate
-
-        return rate()
-
-    def digests():
-        return np.array([code_digest(each) for each in (late, lambda: helpers.RATE, partial(helpers.rate))])
-
-    before = digests()
-    helpers.UNUSED = 2
-    assert (digests() == before).all()
-    helpers.RATE = 2
-    assert (digests() != before).all()
+@pytest.fixture
+def encode(tmp_path):
+    """Gives an encoder's vector of one text, through one cache."""
+    return lambda encoder: Features(Cache(tmp_path / "cache")).sentences(encoder, ["a b b"])[0][0].tolist()
 
 
-def test_an_edit_of_the_source_changes_only_the_keys_that_reach_it(tmp_path):
-    shutil.copytree(PACKAGE, tmp_path / "photocontext", ignore=shutil.ignore_patterns("__pycache__"))
-    code = """
-from photocontext.captioning import writer
-from photocontext.core.code import code_digest
-from photocontext.cosmos import Matcher, heads
-print(code_digest(Matcher, heads.train), code_digest(writer.train))"""
+def test_an_encoder_that_holds_a_librarys_transform_follows_its_edits(tmp_path, make_photo):
+    class Photos:
+        size = 4
 
-    def keys_after(*edits, seed="0"):
-        for name, old, new in edits:
-            text = (path := tmp_path / "photocontext" / name).read_text(encoding="utf-8")
-            assert old in text
-            path.write_text(text.replace(old, new), encoding="utf-8")
-        given = os.environ | {"PYTHONPATH": str(tmp_path), "PYTHONHASHSEED": seed}
-        return subprocess.run([sys.executable, "-Bc", code], env=given, capture_output=True, check=True).stdout.split()
+        def __init__(self, mean):
+            steps = [transforms.Normalize(mean, 1), transforms.Lambda(lambda photo: photo.mean().reshape(1, 1))]
+            self.transform = transforms.Compose([transforms.ToTensor(), *steps])
 
-    matcher, captioner = keys_after()
-    docstring, plot = ("cosmos/matching.py", "Return the loss", "Give\n\nthe loss"), ("core/drawing.py", "2.5", "4")
-    after = keys_after(docstring, plot, ("captioning/model.py", ".tanh_()", ""), seed="1")
-    assert after[0] == matcher
-    assert after[1] != captioner
+        def __call__(self, photos):
+            return [self.transform(photo.transpose(1, 2, 0)).numpy() for photo in photos]
+
+    features, photos = Features(Cache(tmp_path)), [make_photo("a.jpg")]
+    assert features.images(Photos(0), photos)[0] - features.images(Photos(0.5), photos)[0] == pytest.approx(0.5)
 
 
-def test_two_encoder_classes_never_share_an_entry(tmp_path, monkeypatch):
-    features = Features(Cache(tmp_path))
-    for kind, value in ((SimilarityModel, 0.003), (CosineSimilarity, 0.93)):
-        monkeypatch.setattr(kind, "__call__", lambda self, pairs, value=value: np.full(len(pairs), value))
-        assert features.similarity(kind(STSB_ROBERTA), ["a"], ["b"]) == value
+def test_an_encoder_that_holds_a_tokenizer_follows_its_edits(encode):
+    class Counts:
+        def __init__(self, width, tokenizer):
+            self.count = HashingVectorizer(n_features=width, tokenizer=tokenizer, token_pattern=None, norm=None)
 
-    @dataclass(frozen=True)
-    class Renamed(SentenceEncoder):
+        def __call__(self, texts):
+            return list(abs(self.count.transform(texts).toarray()[:, None]))
+
+    assert [len(encode(Counts(width, lambda text: text.split()))) for width in (3, 512)] == [3, 512]
+    for body, words in (("text.split()", 3), ("[text]", 1)):
+        exec(f"def tok(text): return {body}", cell := {"__name__": "__main__"})
+        assert sum(encode(Counts(512, cell["tok"]))) == words
+
+
+def test_an_encoder_that_loads_a_file_follows_that_file(encode, tmp_path):
+    class Loading(SentenceEncoder):
+        @cached_property
+        def vector(self):
+            return np.load(tmp_path / "w.npy")
+
+        def __call__(self, texts):
+            return [self.vector for _ in texts]
+
+    for value in (1, 5):
+        np.save(tmp_path / "w.npy", [[value]])
+        assert encode(Loading()) == [value]
+
+
+def test_an_encoder_that_is_a_named_tuple_follows_its_edits(encode):
+    class Constant(NamedTuple):
+        size: int = 1
+
+    for value in (1, 2):
+        Constant.__call__ = lambda self, texts, value=value: [np.array([[value]]) for _ in texts]
+        assert encode(Constant()) == [value]
+
+
+@pytest.mark.parametrize("folder", ["my-packages", "site-packages"])
+@pytest.mark.parametrize("name", ["embed", "Embed()"])
+def test_an_encoder_in_a_file_follows_its_edits_wherever_that_lies(encode, tmp_path, monkeypatch, folder, name):
+    (tmp_path / folder).mkdir()
+    monkeypatch.syspath_prepend(tmp_path / folder)
+    for value in (7, 88):
+        code = f"import numpy\ndef embed(texts): return [numpy.array([[{value}]])]\n"
+        (tmp_path / folder / "mine.py").write_text(code + "class Embed: __call__ = staticmethod(embed)")
+        importlib.invalidate_caches()
+        assert encode(eval(name, vars(importlib.import_module("mine")))) == [value]
+        del sys.modules["mine"]
+
+
+def test_an_encoder_with_a_key_is_cached_by_that_and_its_attributes_but_its_subclass_is_not(encode):
+    calls = []
+
+    class Keyed:
+        cache_key = "first"
+
+        def __init__(self, value):
+            self.value, self.unknown = value, lambda: None
+
+        def __call__(self, texts):
+            calls.append(self.value)
+            return [np.array([[self.value]]) for _ in texts]
+
+    class Child(Keyed):
         pass
 
-    assert code_digest(Renamed()) != code_digest(SentenceEncoder())
+    assert [encode(Keyed(value)) for value in (1, 1, 2)] == [[1], [1], [2]]
+    Keyed.cache_key = "second"
+    assert [encode(each) for each in (Keyed(1), Child(3), Child(3))] == [[1], [3], [3]]
+    assert calls == [1, 2, 1, 3, 3]
+
+
+def test_every_encoder_of_ours_has_a_key_of_its_own_which_loading_its_weights_leaves_alone():
+    standard, local = Encoders(), LocalModel("path", "digest")
+    ours = {getattr(standard, job.name) for job in fields(standard)} - {None}
+    ours |= {mask_rcnn.MaskRcnnDetector(), mask_rcnn.MaskRcnnRegions(), UniversalEncoder(), CosineSimilarity(local)}
+    ours |= {SubwordVectors(("a cat",)), VectorFile("path", "digest"), _Pooled(standard.patches, 224)}
+    ours |= {SimilarityModel(local)}
+    assert len({code_digest(partial(pixels.encode_photos, each)) for each in ours} - {None}) == len(ours)
     vars(loaded := SentenceEncoder())["_model"] = "its weights, once loaded"
     assert code_digest(loaded) == code_digest(SentenceEncoder())
+
+
+def test_keyed_code_imports_nothing_of_ours_inside_a_function_where_no_key_would_see_it():
+    for folder in ("core", "encoders", "cosmos", "captioning", "grounder"):
+        for path in (PACKAGE / folder).glob("*.py"):
+            functions = [node for node in ast.walk(ast.parse(path.read_bytes())) if isinstance(node, ast.FunctionDef)]
+            imports = [node for each in functions for node in ast.walk(each) if isinstance(node, ast.ImportFrom)]
+            late = {node.module for node in imports if node.module.startswith("photocontext")}
+            assert late <= {"photocontext.core.folders", "photocontext.datasets.fetching"}, path
+
+
+KEYS = """
+import json, sys
+from functools import partial
+from pathlib import Path
+from photocontext.captioning import writer
+from photocontext.core.code import code_digest
+from photocontext.cosmos import Matcher, heads, boxless
+from photocontext.encoders import Encoders, View, pixels
+its = Encoders()
+photos = [partial(pixels.encode_regions, its.regions, View()), its.detector, its.box_joint]
+parts = {"photos": photos, "texts": [its.sentences, its.tagger, its.words], "matcher": [Matcher, heads.train]}
+parts |= {"captioner": writer.train, "edited while running": boxless.FullImage}
+file = Path(boxless.__file__)
+file.write_text(file.read_text(encoding="utf-8").replace("(images * texts)", "(images + texts)"), encoding="utf-8")
+print(json.dumps({name: code_digest(part) for name, part in parts.items()}))
+"""
+
+
+def test_an_edit_of_the_source_changes_only_the_keys_that_depend_on_it(tmp_path):
+    shutil.copytree(PACKAGE, package := tmp_path / "photocontext", ignore=shutil.ignore_patterns("__pycache__"))
+
+    def keys(seed):
+        given = os.environ | {"PYTHONPATH": str(tmp_path), "PYTHONHASHSEED": seed}
+        return json.loads(subprocess.run([sys.executable, "-Bc", KEYS], env=given, stdout=-1, check=True).stdout)
+
+    def append(line, *patterns):
+        for path in [path for pattern in patterns for path in package.glob(f"{pattern}.py")]:
+            path.write_text(path.read_text(encoding="utf-8") + line, encoding="utf-8")
+
+    before = keys("0")
+    assert [name for name, key in before.items() if key is None] == ["edited while running"]
+    append("# A comment.\n", "*/*")
+    append("EDITED = 1\n", "report/*", "run/*", "checker/*", "collect/*", "tools/*", "grounder/*", "datasets/*")
+    append("EDITED = 1\n", "core/drawing", "core/files", "encoders/hub", "encoders/features", "cosmos/matching")
+    after = keys("1")
+    assert [after[name] == before[name] for name in ("photos", "texts", "matcher")] == [True, True, False]
+    append("EDITED = 1\n", "core/photos", "captioning/pointer")
+    last = keys("2")
+    assert [last[name] == after[name] for name in ("photos", "texts", "captioner")] == [False, True, False]
 
 
 class Lengths:
@@ -169,7 +291,8 @@ def test_any_object_can_be_an_encoder_and_is_named_in_what_is_stored(lab):
 
 class Blind(Attention):
     def forward(self, queries, memory):
-        return super().forward(queries * 0, memory)
+        context, weights = super().forward(queries, memory)
+        return context * 0, weights
 
 
 class Loud(Captioner):
@@ -186,7 +309,8 @@ def test_a_captioner_of_ones_own_is_trained_and_captions_follow_its_weights(lab,
     writer = lab.train(task, design)[0]
     assert lab.train(task, design, Loud)[0].history.train_loss[0] == pytest.approx(100 * writer.history.train_loss[0])
     monkeypatch.setattr("photocontext.captioning.model.Attention", Blind)
-    assert lab.train(task, design)[0].folder != writer.folder
+    assert len(set(lab.train(task, design)[0].captions(posts))) == 1
+    assert len(list(lab.study.cache.glob("captioners/*"))) == 1
     assert writer.captions(posts) == words
     torch.nn.init.zeros_(writer.model.dense[-1].weight)
     assert len(set(writer.captions(posts))) == 1

@@ -6,6 +6,7 @@ Arguments: a folder with photos/, a name for the result, and optionally the stag
 import os
 import signal
 import sys
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,10 +28,12 @@ from photocontext.encoders.features import Features
 folder, name = Path(sys.argv[1]), sys.argv[2]
 
 
+steps = Counter()
+
+
 def step(stage, fatal):
-    """Count in the environment: any variable that a model's code reads is part of its key in the cache."""
-    os.environ[stage] = str(int(os.environ.get(stage, 0)) + 1)
-    if stage in sys.argv[3:] and int(os.environ[stage]) == fatal:
+    steps[stage] += 1
+    if stage in sys.argv[3:] and steps[stage] == fatal:
         os.kill(os.getpid(), signal.SIGKILL)
 
 
@@ -39,6 +42,7 @@ class Quarters:
     """Gives a photo's pixels as four vectors, and notes each photo that it sees."""
 
     size: int = 4
+    cache_key = 1
 
     def __call__(self, photos):
         step("extraction", fatal=4)
@@ -48,6 +52,8 @@ class Quarters:
 
 
 class MortalMatcher(Matcher):
+    cache_key = 1
+
     def forward(self, batch):
         step("training", fatal=12)
         return super().forward(batch)

@@ -30,7 +30,7 @@ from photocontext.cosmos.matching import Matcher
 from photocontext.datasets.demo.collages import TRAINING_LAYOUTS, make_collage
 from photocontext.encoders.detector import Detector
 from photocontext.encoders.features import Features
-from photocontext.encoders.pixels import PHOTOS_PER_BATCH, View, normalise
+from photocontext.encoders.pixels import View, normalise, photos_per_batch
 from photocontext.encoders.regions import RegionEncoder
 
 
@@ -78,7 +78,7 @@ def _jpegs(folder: Path, count: int) -> list[Path]:
 def extraction(scratch: Path) -> Iterator[Measured]:
     """Time DETR from JPEG files into an empty cache, beside its bare forward pass and beside ten times the photos."""
     detector, photos = Detector(), _jpegs(scratch, 320)
-    few, size = photos[:32], PHOTOS_PER_BATCH * (1 if device().type == "cpu" else 4)
+    few, size = photos[:32], photos_per_batch()
     ready = [normalise([square_pixels(path, detector.size) for path in batch]) for batch in batched(few, size)]
 
     def extract(paths: Sequence[Path]) -> None:

@@ -98,7 +98,8 @@ class Captioner(nn.Module):
 
     def __init__(self, design: Design, layers: Layers, table: Tensor, outputs: Sequence[int], images: Tensor) -> None:
         super().__init__()
-        self.design, width, context = design, table.shape[1], 2 * layers.encoder * design.text
+        self.design, width = design, table.shape[1]
+        context = 2 * layers.encoder if design.text else 0
         self.register_buffer("outputs", torch.tensor(outputs))
         self.register_buffer("slots", torch.full((len(table),), UNKNOWN_SLOT))
         self.slots[self.outputs] = torch.arange(len(outputs))

@@ -43,12 +43,11 @@ class Reader:
 
 @dataclass(frozen=True)
 class Writer:
-    """A model at its best epoch, with its reader and its learning curves. `folder` holds its checkpoint."""
+    """A model at its best epoch, with its reader and its learning curves."""
 
     model: Captioner
     read: Reader
     history: pd.DataFrame
-    folder: Path
 
     def _on_device(self, batch: Batch) -> Batch:
         return Batch(*send_to_device(batch, self.model.outputs.device))
@@ -93,7 +92,7 @@ def train(
     make: Callable[..., Captioner] = Captioner,
     start: Writer | None = None,
 ) -> Writer:
-    """Train a model of the class `make`, or load it if this very code has been trained so before.
+    """Train a model of the class `make`, or load it if the cache holds this very training.
 
     One with a `start` goes on from that model's weights, and can write the task's tokens as well as its.
     """
@@ -108,22 +107,32 @@ def train(
     torch.manual_seed(seed)
     table = torch.randn(len(vocabulary), layers.words) if design.scratch else pieces.table(layers.words)
     outputs = vocabulary.outputs(learn.captions, settings.min_count)
-    outputs = list(dict.fromkeys([*start.model.outputs.tolist(), *outputs])) if start else outputs
-    model, size = make(design, layers, table, outputs, torch.from_numpy(learn.images).float()), schedule.batch_size
-    for name, learnt in start.model.state_dict().items() if start else ():
-        if name != "slots":  # Only the last layer has grown, and its new rows come last.
-            model.state_dict()[name].view(-1)[: learnt.numel()] = learnt.flatten()
-    # The frozen table counts by how it is made, since its last bits depend on the number of threads.
-    code = make, [type(part) for part in model.modules()], list(model.parameters()), train, training.VERSION, VERSION
-    folder = cache / "captioners" / code_digest(code, design, pieces, schedule, outputs, learn.digest, val.digest, seed)
-    batches = partial(learn.batches, size), partial(val.batches, size)
-    history = training.fit(model, *batches, schedule, seed, folder / "model.pt", amsgrad=False)
-    return Writer(model, read, history, folder)
+    if start:
+        outputs = list(dict.fromkeys([*start.model.outputs.tolist(), *outputs]))
+    model = make(design, layers, table, outputs, torch.from_numpy(learn.images).float())
+    if start:
+        _take_weights(model, start.model)
+    # Its buffers count by what they are made from, since their last bits depend on the number of threads.
+    factory = None if make is type(model) else make
+    code = model, list(model.parameters()), factory, train, training.VERSION, VERSION
+    key = code_digest(code, design, pieces, schedule, outputs, learn.digest, val.digest, seed)
+    checkpoint = cache / "captioners" / f"{key}.pt" if key else None
+    batches = partial(learn.batches, schedule.batch_size), partial(val.batches, schedule.batch_size)
+    return Writer(model, read, training.fit(model, *batches, schedule, seed, checkpoint, amsgrad=False))
+
+
+def _take_weights(model: Captioner, earlier: Captioner) -> None:
+    """Copy in an earlier model's weights. Only the last layer has grown, and its new rows come last."""
+    for name, learnt in earlier.state_dict().items():
+        if name != "slots":
+            model.state_dict()[name].view(-1)[: learnt.numel()].copy_(learnt.flatten())
 
 
 def _allowed(scores: Tensor, step: int) -> Tensor:
     """Rule out the unknown token, and a caption with no words."""
-    scores[..., [UNKNOWN_SLOT] if step else [UNKNOWN_SLOT, END_SLOT]] = -torch.inf
+    scores[..., UNKNOWN_SLOT] = -torch.inf
+    if step == 0:
+        scores[..., END_SLOT] = -torch.inf
     return scores
 
 

@@ -12,7 +12,8 @@ import numpy as np
 import pyarrow as pa
 
 from photocontext.core import processes
-from photocontext.core.files import file_digest, fingerprint, write_file
+from photocontext.core.errors import StudyError
+from photocontext.core.files import atomic, file_digest, fingerprint
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +32,7 @@ class Cache:
     def arrays[Item](
         self,
         stage: str,
-        settings: Mapping[str, object],
+        settings: Mapping[str, object] | None,
         items: Sequence[Item],
         keys: Sequence[str],
         compute: Callable[[Sequence[Item]], Sequence[np.ndarray]],
@@ -39,32 +40,57 @@ class Cache:
     ) -> list[np.ndarray]:
         """Return one read-only 2-D array per item, computing only those whose key is not stored yet.
 
-        Several processes that make the same call take every nth shard each.
+        With no `settings`, nothing is read or stored. Otherwise several processes that make the same call take every
+        nth shard each.
         """
-        folder = self.folder(stage, settings)
+        wanted, size = dict(zip(keys, items, strict=True)), shard_size or self.shard_size
         stored: dict[str, np.ndarray] = {}
+
+        def computed(batch: Sequence[str]) -> Sequence[np.ndarray]:
+            return _finite(stage, compute([wanted[key] for key in batch]))
+
+        if settings is None:
+            for batch in batched(wanted, size):
+                stored.update(zip(batch, computed(batch), strict=True))
+            return [stored[key] for key in keys]
+
+        folder = self.folder(stage, settings)
+
+        def shard_of(batch: Sequence[str]) -> Path:
+            """Return the file of these keys, which another process or another run may have written by now."""
+            name = fingerprint(batch)
+            return next(folder.glob(f"{name}.*.arrow"), None) or _write_shard(folder / name, batch, computed(batch))
+
         for shard in processes.as_first_sees(sorted(folder.glob("*.arrow"))):
             stored |= _read_shard(shard)
-        missing = {key: item for key, item in zip(keys, items, strict=True) if key not in stored}
-        shards = {fingerprint(batch): batch for batch in batched(missing, shard_size or self.shard_size)}
+        batches = list(batched([key for key in wanted if key not in stored], size))
         processes.wait_for_all()  # Or a quick process could mend a shard that a slow one has yet to find damaged.
-        for number, (name, batch) in list(enumerate(shards.items(), 1))[processes.rank() :: processes.count()]:
-            if not any(folder.glob(f"{name}.*.arrow")):  # Another run on this cache may have got there first.
-                _write_shard(folder / name, batch, compute([missing[key] for key in batch]))
-            log.info("%s: shard %d of %d", stage, number, len(shards))
+        for number in range(processes.rank(), len(batches), processes.count()):
+            shard_of(batches[number])
+            log.info("%s: shard %d of %d", stage, number + 1, len(batches))
         processes.wait_for_all()
-        for shard in sorted(folder.glob("*.arrow")) if shards else ():
-            stored |= _read_shard(shard) if shard.name.partition(".")[0] in shards else {}
+        for batch in batches:  # If the others were asked for other items, this process computes the rest itself.
+            stored |= _read_shard(shard_of(batch))
         return [stored[key] for key in keys]
 
 
-def _write_shard(path: Path, keys: Sequence[str], arrays: Sequence[np.ndarray]) -> None:
+def _finite(stage: str, arrays: Sequence[np.ndarray]) -> Sequence[np.ndarray]:
+    if not all(np.isfinite(array).all() for array in arrays):
+        advice = "Check its weights. On a GPU, half precision may have overflowed: try PHOTOCONTEXT_DEVICE=cpu."
+        raise StudyError(f"The encoder of {stage} gave a number that is not finite. {advice}")
+    return arrays
+
+
+def _write_shard(path: Path, keys: Sequence[str], arrays: Sequence[np.ndarray]) -> Path:
     offsets = np.cumsum([0, *(array.size for array in arrays)])
     values = pa.LargeListArray.from_arrays(offsets, np.concatenate([array.ravel() for array in arrays]))
     batch = pa.record_batch({"key": list(keys), "width": [array.shape[1] for array in arrays], "values": values})
     with pa.ipc.new_file(held := io.BytesIO(), batch.schema) as file:
         file.write_batch(batch)
-    write_file(path.with_suffix(f".{hashlib.sha256(held.getbuffer()).hexdigest()[:20]}.arrow"), held.getvalue())
+    shard = path.with_suffix(f".{hashlib.sha256(held.getbuffer()).hexdigest()[:20]}.arrow")
+    with atomic(shard) as scratch:
+        scratch.write_bytes(held.getbuffer())
+    return shard
 
 
 def _read_shard(path: Path) -> dict[str, np.ndarray]:

@@ -1,111 +1,170 @@
-"""A hash of what some code would do, so that the cache never answers an edit with an old result."""
+"""Keys for the cache. Our code is known by its source and its constants, and a user's only by its `cache_key`."""
 
-import dis
-import hashlib
+import ast
+import builtins
+import logging
+import re
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import is_dataclass
 from functools import cache, cached_property, partial
-from importlib import import_module
-from importlib.util import find_spec
+from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import joblib
+import numpy as np
 
-MADE_IN_PYTHON = 1 << 9  # a type's flag
+from photocontext.core.files import fingerprint
+
+log = logging.getLogger(__name__)
+
+Code = type | FunctionType | ModuleType
+# These fetch, store or name things. What they hand on is in a key by its value, so an edit to them costs nothing.
+_PLUMBING = {
+    *("core.cache", "core.code", "core.devices", "core.errors", "core.files", "core.folders", "core.processes"),
+    *("core.profiles", "encoders.features", "encoders.hub", "encoders.spacy_packages"),
+}
 
 
-def code_digest(*things: object) -> str:
-    """Hash values, models and functions as they are in memory, with all the code and constants that they reach.
+class _UnknownError(Exception):
+    """Something may change what it does without our seeing it."""
 
-    So it sees a constant that was set in a notebook, and a class that has no file. It does not see comments or
-    docstrings, and it knows an installed library's functions and classes only by name.
+
+def code_digest(*things: object) -> str | None:
+    """Return a hash of values, encoders and models, with the modules that define them and that those import.
+
+    Return None if any of it is a user's code with no `cache_key`. Whatever that makes must not be cached.
     """
-    digest, waiting = hashlib.sha256(), list[Any](things)
-    seen: dict[int, tuple[int, object]] = {}
-    while waiting:
-        thing = waiting.pop()
-        if isinstance(thing, str | bytes | int | float | None):
-            digest.update(ascii(thing).encode() + b",")
-        elif type(thing) is not tuple and id(thing) in seen:
-            digest.update(b"again %d," % seen[id(thing)][0])
-        else:
-            seen[id(thing)] = len(seen), thing  # Held, so that no other object takes its id.
-            waiting += [*(parts := _parts(thing)), len(parts)]
-    return digest.hexdigest()[:20]
-
-
-def _parts(thing: Any) -> list[Any]:
-    if isinstance(thing, Mapping | list | tuple | set | frozenset):
-        items = thing.items() if isinstance(thing, Mapping) else thing
-        return sorted(items, key=repr) if isinstance(thing, set | frozenset) else list(items)
-    if isinstance(thing, FunctionType) and not _installed(thing.__globals__.get("__name__", "__main__")):
-        return [thing.__defaults__, thing.__kwdefaults__, _read(thing.__code__)[0], *_reached(thing)]
-    if isinstance(thing, type) and _is_ours(thing):
-        members = {name: each for name, each in vars(thing).items() if name[:2] != "__" or callable(each)}
-        return [thing.__qualname__, thing.__bases__, members]
-    if isinstance(thing, type | ModuleType):
-        return [getattr(thing, "__module__", ""), thing.__name__]
-    if isinstance(thing, property | cached_property | partial | MethodType) or hasattr(thing, "__wrapped__"):
-        inner = ("fget", "func", "args", "keywords", "__func__", "__self__", "__wrapped__")
-        return [getattr(thing, name, None) for name in inner]
-    if hasattr(thing, "requires_grad"):  # A tensor, on whichever device.
-        return [joblib.hash(thing.detach().cpu().double().numpy())]
-    if _is_ours(type(thing)) or hasattr(thing, "named_modules"):
-        state = thing.__getstate__()
-        if isinstance(state, dict):  # Less the weights that an encoder loads on first use.
-            loaded = {name for name in state if isinstance(getattr(type(thing), name, None), cached_property)}
-            state = {name: value for name, value in state.items() if name not in loaded}
-        return [type(thing), state or None]
-    with suppress(Exception):  # What cannot be pickled, such as an open file, counts by its type.
-        return [joblib.hash(thing)]
-    return [type(thing)]
-
-
-def _reached(function: FunctionType) -> Iterator[Any]:
-    """Yield the variables that a function reads from outside itself, and what it takes from modules of ours."""
-    _, read, imported, attributes = _read(function.__code__)
-    found = [function.__globals__.get(name) for name in read]
-    for name in imported:
-        with suppress(ImportError, ValueError):  # It is optional, or a relative import.
-            found.append(import_module(name))
-    for cell in function.__closure__ or ():
-        with suppress(ValueError):  # It is not set yet.
-            found.append(cell.cell_contents)
-    for each in found:
-        if not isinstance(each, ModuleType) or _installed(each.__name__):
-            yield each
-        else:
-            taken = [getattr(each, name, None) for name in attributes if name in dir(each)]
-            found += [one for one in taken if not any(one is other for other in found)]
+    modules: list[str] = []
+    try:
+        parts = [_value(things, modules)]
+        for name in modules:  # Each adds to the list those that it imports.
+            parts.append([_source(name)[0], _members(sys.modules[name], modules)])
+    except (_UnknownError, RecursionError) as error:
+        _say_once(f"Not cached, and so computed each time: {error}. See docs/python.md.")
+        return None
+    return fingerprint(parts)
 
 
 @cache
-def _read(code: CodeType) -> tuple[str, list[str], list[str], list[str]]:
-    """Return a hash of the instructions, and the globals, the modules of ours and the attributes that they name."""
-    steps: list[tuple[str, Any]] = []
-    for each in (codes := [code]):
-        steps.append(("arguments", (each.co_varnames, each.co_exceptiontable)))
-        for step in dis.get_instructions(each):
-            codes += [step.argval] * (is_code := isinstance(step.argval, CodeType))
-            steps += [(step.opname, None if is_code else step.argval)] * (step.opname != "NOP")
-
-    def named(*operations: str) -> list[str]:
-        return sorted({value for operation, value in steps if operation in operations})
-
-    imported = [name for name in named("IMPORT_NAME") if not _installed(name)]
-    return code_digest(steps), named("LOAD_GLOBAL", "LOAD_NAME"), imported, named("LOAD_ATTR", "IMPORT_FROM")
+def _say_once(message: str) -> None:
+    log.warning(message)
 
 
-def _is_ours(kind: type) -> bool:
-    return bool(kind.__flags__ & MADE_IN_PYTHON) if kind.__module__ == "builtins" else not _installed(kind.__module__)
+def _value(thing: Any, modules: list[str], in_our_module: bool = False) -> Any:
+    """Describe something in JSON's terms, and add the modules of ours that it needs to `modules`."""
+
+    def each(*parts: Any) -> list[Any]:
+        return [_value(part, modules, in_our_module) for part in parts]
+
+    match thing:
+        case str() | bytes() | int() | float() | range() | np.generic() | None:
+            return repr(thing)
+        case np.ndarray() | re.Pattern():
+            return joblib.hash(thing)
+        case list() | tuple() if not callable(thing):
+            return each(*thing)
+        case set() | frozenset():
+            return each(*sorted(thing, key=repr))
+        case Mapping() if not callable(thing):
+            return each(*thing.items())
+        case partial():
+            return each(thing.func, thing.args, thing.keywords)
+        case MethodType():
+            return each(thing.__name__, thing.__self__)
+        case property(fget=function) | cached_property(func=function):
+            return each(function)
+
+    code = thing if isinstance(thing, Code) else type(thing)
+    owner, name = _owner(code), getattr(code, "__qualname__", code.__name__)
+    if owner == "photocontext":
+        _note_module(code, modules)
+        return [name, each(_attributes(thing))]
+    if "cache_key" in vars(code) or "cache_key" in getattr(thing, "__dict__", {}):
+        our_bases = [base for base in getattr(code, "__mro__", []) if _owner(base) == "photocontext"]
+        described = [name, each(thing.cache_key, *our_bases)]
+        for attribute in _attributes(thing).items():
+            with suppress(_UnknownError):  # Its `cache_key` answers for these.
+                described.append(each(*attribute))
+        return described
+    if owner != "user" and hasattr(thing, "__wrapped__"):  # A library's decorator.
+        return each(thing.__wrapped__)
+    if owner == "torch" and name in {"Tensor", "Parameter"} and thing is not code:
+        return each(thing.detach().cpu().double().numpy(), thing.requires_grad)
+    if owner == "torch" and (thing is code or hasattr(thing, "named_modules")):
+        return [name, each(_attributes(thing))]
+    if owner != "user" and in_our_module and (hasattr(thing, "__name__") or not callable(thing)):
+        return getattr(thing, "__name__", name)  # An import, a type's alias, a logger.
+    raise _UnknownError(f"{name} has no `cache_key` of its own")
+
+
+def _attributes(thing: Any) -> dict[str, Any]:
+    """Return an object's state, less what an encoder loads on first use, and less a model's buffers."""
+    if isinstance(thing, FunctionType):
+        enclosed = [cell.cell_contents for cell in thing.__closure__ or ()]
+        return {"defaults": [thing.__defaults__, thing.__kwdefaults__], "enclosed": enclosed}
+    if isinstance(thing, Code):
+        return {}
+    state = list(thing) if isinstance(thing, tuple) else thing.__getstate__()
+    if not isinstance(state, dict):
+        return {"state": state}
+    lazy = {name for name in state if isinstance(getattr(type(thing), name, None), cached_property)}
+    return {name: value for name, value in state.items() if name not in {*lazy, "_buffers"}}
+
+
+def _home(code: Code) -> Mapping[str, Any]:
+    """Return the variables of a module, or of the one in which a function or a class was written."""
+    if isinstance(code, FunctionType):
+        return code.__globals__  # `functools.wraps` would make its `__module__` lie.
+    if isinstance(code, ModuleType):
+        return vars(code)
+    return vars(sys.modules.get(code.__module__, builtins))  # A compiled class may name a module that is none.
+
+
+def _owner(code: Code) -> str:
+    """Return "photocontext", the name of an installed library, or "user"."""
+    home = _home(code)
+    package, folders = home.get("__name__", "").partition(".")[0], Path(home.get("__file__") or "").parts
+    is_installed = {"site-packages", "dist-packages"} & set(folders) or package in sys.stdlib_module_names
+    is_compiled_in = isinstance(code, ModuleType) and not folders and package != "__main__"
+    return package if package == "photocontext" or is_installed or is_compiled_in else "user"
+
+
+def _note_module(code: Code, modules: list[str]) -> None:
+    """Add the module of some code of ours, and make sure that what is in memory is what its file says."""
+    module = _home(code)["__name__"]
+    if module.removeprefix("photocontext.") in _PLUMBING:
+        return
+    if module not in modules:
+        modules.append(module)
+    if isinstance(code, FunctionType) and code.__code__ not in _source(module)[1]:
+        raise _UnknownError(f"{module} was edited after Python loaded it, so restart Python")
+    if isinstance(code, type) and _home(code).get(code.__qualname__) is not code:
+        raise _UnknownError(f"{code.__qualname__} is no longer the one in {module}")
+
+
+def _members(holder: Any, modules: list[str]) -> list[Any]:
+    """Describe what a module or its class holds now, so that a constant or a method set from a notebook is seen."""
+    described = []
+    special = {"__call__"} if is_dataclass(holder) else {"__call__", "__init__"}
+    for name, member in sorted(vars(holder).items()):
+        if not name.startswith("__") or name in special:
+            described.append([name, _value(member, modules, in_our_module=True)])
+        if isinstance(holder, ModuleType) and isinstance(member, type) and member.__module__ == holder.__name__:
+            described.append(_members(member, modules))
+    return described
 
 
 @cache
-def _installed(module: str) -> bool:
-    """Say whether a module is a library's, rather than this package's, a notebook's or a file of the user's."""
-    if (top := module.partition(".")[0]) in {"photocontext", "__main__"}:
-        return False
-    spec = getattr(sys.modules[top], "__spec__", None) if top in sys.modules else top.isidentifier() and find_spec(top)
-    return top in sys.stdlib_module_names or "-packages" in str(spec)
+def _source(module: str) -> tuple[str, set[CodeType]]:
+    """Return a module's source without comments or docstrings, and each function that it compiles to."""
+    tree = ast.parse(Path(str(sys.modules[module].__file__)).read_bytes())
+    functions = [compile(tree, module, "exec")]
+    for function in functions:
+        functions += [inner for inner in function.co_consts if isinstance(inner, CodeType)]
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(node):
+            del node.body[0]
+    return ast.unparse(tree), set(functions)

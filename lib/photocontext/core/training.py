@@ -17,7 +17,7 @@ from torch import nn
 from photocontext.core import processes
 from photocontext.core.devices import device, mixed_precision
 from photocontext.core.errors import StudyError
-from photocontext.core.files import write_file
+from photocontext.core.files import atomic
 from photocontext.core.profiles import Schedule
 
 log = logging.getLogger(__name__)
@@ -40,14 +40,14 @@ def fit(
     val_batches: Callable[[], Iterable[Any]],
     schedule: Schedule,
     seed: int,
-    checkpoint: Path,
+    checkpoint: Path | None,
     amsgrad: bool = True,
 ) -> pd.DataFrame:
     """Train `model`, whose forward pass gives one loss per example. Keep its best weights and return its curves.
 
     Every epoch draws from its own seed and ends in `checkpoint`, so a killed run goes on as if unbroken,
-    and a finished one is only loaded. Several processes draw the same batches and take a `share` of each, so their
-    steps are those of one process.
+    and a finished one is only loaded. With no checkpoint, it always trains. Several processes draw the same batches
+    and take a `share` of each, so their steps are those of one process.
     """
     quiet = DistributedDataParallelKwargs(broadcast_buffers=False)  # Or BERT's frozen table is sent at every step.
     accelerator = Accelerator(cpu=device().type == "cpu", mixed_precision=mixed_precision(), kwargs_handlers=[quiet])
@@ -94,7 +94,7 @@ def fit(
         if _flat_epochs(history) == 0:
             state["best"] = {name: weights.clone() for name, weights in model.state_dict().items()}
         to_resume = {} if _finished(history, schedule) else {name: part.state_dict() for name, part in parts.items()}
-        if accelerator.is_main_process:
+        if checkpoint and accelerator.is_main_process:
             _save({"history": history, "best": state["best"], **to_resume}, checkpoint)
         log.info("%s, seed %d: epoch %d, val loss %.3f", type(model).__name__, seed, len(history), epoch["val_loss"])
     processes.wait_for_all()
@@ -110,9 +110,9 @@ def _own_share(model: nn.Module, batch: Any) -> Any:
     return batch.share(processes.rank(), processes.count())
 
 
-def _load(checkpoint: Path) -> dict[str, Any]:
+def _load(checkpoint: Path | None) -> dict[str, Any]:
     state: dict[str, Any] = {"history": []}
-    if processes.as_first_sees(checkpoint.exists()):
+    if checkpoint and processes.as_first_sees(checkpoint.exists()):
         try:
             with zipfile.ZipFile(checkpoint) as archive:
                 if archive.testzip():  # torch writes a checksum for each tensor, but reads none.
@@ -126,7 +126,8 @@ def _load(checkpoint: Path) -> dict[str, Any]:
 
 def _save(state: dict[str, Any], checkpoint: Path) -> None:
     torch.save(state, held := io.BytesIO())  # Writing a file itself, torch would hide a full disk's error.
-    write_file(checkpoint, held.getvalue())
+    with atomic(checkpoint) as scratch:
+        scratch.write_bytes(held.getbuffer())
 
 
 def _flat_epochs(history: list[dict[str, float]]) -> int:

@@ -32,7 +32,7 @@ class Trained(NamedTuple):
 def train(
     make: MakeHead, corpus: EncodedCorpus, val: EncodedCorpus, settings: CosmosSettings, cache: Path
 ) -> dict[int, Trained]:
-    """Train one head for each seed, or load it if this very code has been trained so before."""
+    """Train one head for each seed, or load it if the cache holds this very training."""
     schedule, trained = settings.schedule, {}
 
     def learning(rng: np.random.Generator) -> Any:
@@ -46,8 +46,9 @@ def train(
         torch.manual_seed(seed)
         head = make(*corpus.dims)
         data = type(corpus), corpus.digest, val.digest, settings.texts_per_visit
-        key = code_digest(head, train, training.VERSION, data, schedule, seed)
-        history = training.fit(head, learning, validation, schedule, seed, cache / "heads" / f"{key}.pt")
+        key = code_digest(head, head.state_dict(), train, training.VERSION, data, schedule, seed)
+        checkpoint = cache / "heads" / f"{key}.pt" if key else None
+        history = training.fit(head, learning, validation, schedule, seed, checkpoint)
         # Heads are stored in half precision, so measure the weights that will be stored.
         trained[seed] = Trained(head.half().float(), history)
     return trained

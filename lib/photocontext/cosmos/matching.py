@@ -84,7 +84,7 @@ class Matcher(nn.Module):
     def embed_boxes(self, batch: Batch) -> Tensor:
         """Return (photo, box, dim), spending no time on padding."""
         real = self.objects(batch.regions[batch.is_box])
-        return real.new_zeros(*batch.is_box.shape, DIM).index_put((batch.is_box,), real)
+        return real.new_zeros(*batch.is_box.shape, real.shape[1]).index_put((batch.is_box,), real)
 
     def _ground(self, batch: Batch) -> tuple[Tensor, Tensor]:
         boxes, is_box = self.embed_boxes(batch).index_select(0, batch.photo), batch.is_box[batch.photo]

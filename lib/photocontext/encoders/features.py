@@ -1,8 +1,8 @@
 """The frozen encoders, run through the cache: each sees an input once."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import batched
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +11,13 @@ import numpy as np
 from photocontext.core.boxes import Boxes
 from photocontext.core.cache import Cache
 from photocontext.core.code import code_digest
-from photocontext.core.devices import QuickLinear, device, half_on_gpu
-from photocontext.core.files import file_digest, file_digests, fingerprint, in_threads
-from photocontext.core.photos import shaped_pixels, square_pixels
+from photocontext.core.devices import QuickLinear, half_on_gpu
+from photocontext.core.files import file_digests, fingerprint
 from photocontext.encoders.detector import Detections
 from photocontext.encoders.entities import LABELS, Entity, SpacyModel, with_hypernyms
-from photocontext.encoders.images import box_looks
-from photocontext.encoders.pixels import PHOTOS_PER_BATCH, PLAIN, View
+from photocontext.encoders.images import looks_of_boxes, looks_of_photos
+from photocontext.encoders.pixels import PLAIN, View, encode_photos, encode_regions
+from photocontext.encoders.sentences import as_rows
 from photocontext.encoders.subjects import Subject
 from photocontext.encoders.words import WordSequences, split_words
 
@@ -28,13 +28,6 @@ VERSIONS |= {"looks": 1}
 TEXTS_PER_SHARD = 4096
 
 type Encoder = Any  # One of those in `Encoders`, or any object that is called in the same way.
-
-
-def _decoded(encoder: Encoder, paths: Sequence[Path]) -> Iterator[list[np.ndarray]]:
-    """Yield a shard's photos batch by batch. Threads decode the later ones while the encoder works."""
-    pixels = shaped_pixels if getattr(encoder, "keeps_shape", False) else square_pixels
-    size = PHOTOS_PER_BATCH * (1 if device().type == "cpu" else 4)
-    yield from map(list, batched(in_threads(lambda path: pixels(path, encoder.size), paths), size))
 
 
 def _box_keys(items: Sequence[tuple[Path, Boxes]]) -> list[str]:
@@ -50,22 +43,22 @@ class Features:
     used: set[str] = field(default_factory=set, compare=False)  # the stages asked for so far
 
     def _cached(self, stage: str, compute: Any, items: list[Any], keys: list[str], shard: int = 0) -> list[np.ndarray]:
-        """Key a stage by all that `compute` is and reaches: the encoder's class, fields and code, and the decoding."""
+        """Key a stage by `compute`, which must hold all of its arithmetic: the code of this file is in no key."""
         self.used.add(stage)
+        code = code_digest(compute)
         release = compute.weights.release() if isinstance(compute, SpacyModel) else None
-        settings = {"version": VERSIONS[stage], "code": code_digest(compute), "release": release}
+        settings = {"version": VERSIONS[stage], "code": code, "release": release} if code else None
         with QuickLinear():
             return self.cache.arrays(stage, settings, items, keys, compute, shard)
 
     def _of_photos(self, stage: str, encoder: Encoder, encode: Any, photos: Iterable[Path]) -> list[np.ndarray]:
-        def compute(paths: Sequence[Path]) -> list[np.ndarray]:
-            return [out for batch in _decoded(encoder, paths) for out in encode(batch)]
-
+        paths = list(photos)
         with half_on_gpu():
-            return self._cached(stage, compute, paths := list(photos), file_digests(paths))
+            return self._cached(stage, partial(encode_photos, encoder, encode), paths, file_digests(paths))
 
     def _of_texts(self, stage: str, encoder: Encoder, texts: Iterable[Any], shard: int = TEXTS_PER_SHARD) -> list[Any]:
-        return self._cached(stage, encoder, texts := list(texts), list(map(fingerprint, texts)), shard)
+        items = list(texts)
+        return self._cached(stage, encoder, items, list(map(fingerprint, items)), shard)
 
     def detections(self, detector: Encoder, photos: Iterable[Path]) -> list[Detections]:
         """Return all of the detector's guesses for each photo."""
@@ -76,17 +69,9 @@ class Features:
         self, encoder: Encoder, photos: Iterable[Path], boxes: Iterable[Boxes], view: View = PLAIN
     ) -> list[np.ndarray]:
         """Return for each photo a vector per box and, last, one for the whole image."""
-
-        def compute(items: Sequence[tuple[Path, Boxes]]) -> list[np.ndarray]:
-            vectors: list[np.ndarray] = []
-            for batch in _decoded(encoder, [path for path, _ in items]):
-                its = zip(batch, items[len(vectors) :], strict=False)
-                seen = [view.apply(pixels, b, int(file_digest(p)[:8], 16)) for pixels, (p, b) in its]
-                vectors += encoder([pixels for pixels, _ in seen], [moved for _, moved in seen])
-            return vectors
-
+        items = list(zip(photos, boxes, strict=True))
         with half_on_gpu():
-            return self._cached("regions", compute, items := list(zip(photos, boxes, strict=True)), _box_keys(items))
+            return self._cached("regions", partial(encode_regions, encoder, view), items, _box_keys(items))
 
     def grids(self, encoder: Encoder, photos: Iterable[Path]) -> list[np.ndarray]:
         """Return each photo's 49 grid cells."""
@@ -142,12 +127,13 @@ class Features:
 
     def looks(self, encoder: Encoder, photos: Sequence[Path], boxes: Sequence[Boxes]) -> list[np.ndarray]:
         """Return for each photo its boxes' vectors in that space, as `box_looks` makes them."""
-
-        def compute(items: Sequence[tuple[np.ndarray, Boxes]]) -> list[np.ndarray]:
-            return [box_looks(encoder, *each) for each in items]
-
         items = list(zip(self.joint_photos(encoder, photos), boxes, strict=True))
-        return self._cached("looks", compute, items, _box_keys(list(zip(photos, boxes, strict=True))))
+        keys = _box_keys(list(zip(photos, boxes, strict=True)))
+        return self._cached("looks", partial(looks_of_boxes, encoder), items, keys)
+
+    def whole_looks(self, encoder: Encoder, photos: Iterable[Path]) -> list[np.ndarray]:
+        """Return the `looks` of each whole photo, without storing its patches, which take a hundred times the room."""
+        return self._of_photos("looks", encoder, partial(looks_of_photos, encoder), photos)
 
     def photo_fit(self, encoder: Encoder, photos: Iterable[Path], texts: Iterable[str]) -> np.ndarray:
         """Return how well each text describes its photo, as a cosine."""
@@ -162,5 +148,5 @@ class Features:
     def similarity(self, model: Encoder, firsts: Iterable[str], seconds: Iterable[str]) -> np.ndarray:
         """Return each pair's similarity (COSMOS Eq. 3)."""
         pairs, shard = zip(firsts, seconds, strict=True), self.cache.shard_size
-        scores = self._of_texts("similarity", lambda new: list(np.reshape(model(new), (-1, 1, 1))), pairs, shard)
+        scores = self._of_texts("similarity", partial(as_rows, model), pairs, shard)
         return np.array([score.item() for score in scores])

@@ -13,7 +13,7 @@ import torch
 from safetensors import SafetensorError
 from tokenizers import Tokenizer
 
-from photocontext.core.boxes import Boxes, grid_cells, intersection
+from photocontext.core.boxes import WHOLE_IMAGE, Boxes, grid_cells, intersection
 from photocontext.core.devices import device
 from photocontext.core.errors import StudyError
 from photocontext.encoders.hub import DINOV2, RESNET50, SIGLIP, SIGLIP2, HubModel, Weights
@@ -140,6 +140,18 @@ def box_looks(encoder: BoxJointEncoder, patches: np.ndarray, boxes: Boxes) -> np
     share, each_patch = covered.mean(axis=1, keepdims=True), encoder.pool(patches, np.eye(len(patches)))
     contrast = (covered - share) @ each_patch / len(patches) / np.sqrt(share * (1 - share) + 1e-3)
     return np.hstack([encoder.pool(patches, covered), contrast]).astype(np.float16)
+
+
+def looks_of_boxes(encoder: BoxJointEncoder, items: Sequence[tuple[np.ndarray, Boxes]]) -> list[np.ndarray]:
+    """Return `box_looks` for each photo's patches and boxes."""
+    return [box_looks(encoder, patches, boxes) for patches, boxes in items]
+
+
+def looks_of_photos(encoder: BoxJointEncoder, photos: Sequence[np.ndarray]) -> list[np.ndarray]:
+    """Return `box_looks` for the whole of each photo."""
+    patches = encoder.photos(photos)
+    with torch.autocast(device().type, enabled=False):  # Boxes are pooled in full precision too.
+        return [box_looks(encoder, each, WHOLE_IMAGE) for each in patches]
 
 
 def _units(vectors: torch.Tensor) -> list[np.ndarray]:

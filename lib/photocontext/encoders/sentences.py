@@ -102,6 +102,11 @@ class SimilarityModel:
         return _logits(*self._model, pairs)[:, 0].sigmoid().numpy()
 
 
+def as_rows(similarity: Any, pairs: Sequence[tuple[str, str]]) -> list[np.ndarray]:
+    """Return each pair's similarity as the cache holds it, (1, 1)."""
+    return list(np.reshape(similarity(pairs), (-1, 1, 1)))
+
+
 RELATIONS = ("entailment", "neutral", "contradiction")
 MAX_TOKENS = 256
 
