@@ -38,7 +38,8 @@ def test_the_loss_is_torchs_margin_ranking_loss():
 
 def test_a_matcher_of_ones_own_may_have_any_shared_width(planted):
     head, corpus = Matcher(16, 16), planted(2, 0)[0]
-    head.objects, head.texts.layer = torch.nn.Identity(), torch.nn.Identity()
+    head.objects, head.texts.layer = torch.nn.Linear(16, 16, bias=False), torch.nn.Identity()
+    torch.nn.init.eye_(head.objects.weight)
     scores, boxes = locate(head, corpus)
     assert scores == pytest.approx(1.025, abs=0.025)
     assert (boxes == planted(2, 0)[1]).all()

@@ -26,7 +26,7 @@ from photocontext.encoders.entities import Tagger
 from photocontext.encoders.features import Features
 from photocontext.encoders.hub import MINILM, WEIGHTS, HubModel
 from photocontext.encoders.standard import Encoders, fetch_weights
-from photocontext.encoders.subjects import SubjectFinder, TopicFinder
+from photocontext.encoders.subjects import SubjectFinder
 from photocontext.encoders.words import SpacyVectors
 
 SMALL = ["config.json", "modules.json", "sentence_bert_config.json", "1_Pooling/config.json"]
@@ -123,7 +123,7 @@ def test_a_silent_hub_is_given_up_on_and_a_cached_model_does_not_wait(local_hub,
 
 
 def test_the_libraries_own_loaders_make_no_request_for_a_cached_model(server):
-    jobs = ["detector", "regions", "images", "patches", "joint", "sentences", "similarity", "entailment"]
+    jobs = ["detector", "regions", "images", "patches", "box_joint", "sentences", "similarity", "entailment"]
     fetch_weights(Encoders(), jobs)
     code = f"""
 import sys
@@ -155,7 +155,7 @@ def uninstall(server, tmp_path, monkeypatch):
 
 
 def test_spacys_pipelines_are_fetched_once_unless_installed_and_give_the_same(uninstall, server, tmp_path):
-    kinds, texts = (Tagger, SubjectFinder, TopicFinder, SpacyVectors), ["John Smith flew to Paris.", "dogs"]
+    kinds, texts = (Tagger, SubjectFinder, SpacyVectors), ["John Smith flew to Paris.", "dogs"]
     server.files.update(map(wheel_of, ["en_core_web_sm", "en_core_web_md"]))
     fetch_weights(Encoders(), ["tagger", "words"])
     expected = [kind()(texts) for kind in kinds]

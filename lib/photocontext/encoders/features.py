@@ -23,8 +23,7 @@ from photocontext.encoders.words import WordSequences, split_words
 
 # Raise a stage's version when it changes what it computes: the recorded results that used it then go stale.
 VERSIONS = {"detections": 1, "regions": 1, "grids": 1, "patches": 1, "images": 1, "joint_photos": 1, "joint_texts": 1}
-VERSIONS |= {"entities": 1, "subjects": 1, "topics": 1, "sentences": 1, "words": 1, "similarity": 1, "entailment": 1}
-VERSIONS |= {"looks": 1}
+VERSIONS |= {"entities": 1, "subjects": 1, "sentences": 1, "words": 1, "similarity": 1, "entailment": 1, "looks": 1}
 TEXTS_PER_SHARD = 4096
 
 type Encoder = Any  # One of those in `Encoders`, or any object that is called in the same way.
@@ -111,18 +110,12 @@ class Features:
         words = [np.array([vocabulary.setdefault(word, len(vocabulary)) for word in split_words(t)]) for t in texts]
         return WordSequences(np.concatenate(self._of_texts("words", vectors, vocabulary)), words)
 
-    def topics(self, finder: Encoder, texts: Iterable[str]) -> list[tuple[str, str]]:
-        """Return each caption's subject as it is written, and as a phrase to ground: a name is just "a person"."""
-        texts = list(texts)
-        found = [row[0].tolist() for row in self._of_texts("topics", finder, texts)]
-        return [(t[i:j], "a person" if named else t[i:j]) for t, (i, j, named) in zip(texts, found, strict=True)]
-
     def joint_texts(self, encoder: Encoder, texts: Iterable[str]) -> list[np.ndarray]:
         """Return each text's vector in the space that it shares with photos, (1, dim)."""
         return self._of_texts("joint_texts", encoder, texts)
 
     def joint_photos(self, encoder: Encoder, photos: Iterable[Path]) -> list[np.ndarray]:
-        """Return each photo's vector or vectors on its way into that space."""
+        """Return each photo's patches on their way into that space."""
         return self._of_photos("joint_photos", encoder, encoder.photos, photos)
 
     def looks(self, encoder: Encoder, photos: Sequence[Path], boxes: Sequence[Boxes]) -> list[np.ndarray]:
@@ -134,11 +127,6 @@ class Features:
     def whole_looks(self, encoder: Encoder, photos: Iterable[Path]) -> list[np.ndarray]:
         """Return the `looks` of each whole photo, without storing its patches, which take a hundred times the room."""
         return self._of_photos("looks", encoder, partial(looks_of_photos, encoder), photos)
-
-    def photo_fit(self, encoder: Encoder, photos: Iterable[Path], texts: Iterable[str]) -> np.ndarray:
-        """Return how well each text describes its photo, as a cosine."""
-        seen, read = self.joint_photos(encoder, photos), self.joint_texts(encoder, texts)
-        return np.array([(a.astype(float) @ b.T).item() for a, b in zip(seen, read, strict=True)])
 
     def entailment(self, model: Encoder, premises: Iterable[str], hypotheses: Iterable[str]) -> np.ndarray:
         """Return each pair's log-probabilities of entailment, neither and contradiction, (pair, 3)."""

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import batched
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -16,7 +16,7 @@ from tokenizers import Tokenizer
 from photocontext.core.boxes import WHOLE_IMAGE, Boxes, grid_cells, intersection
 from photocontext.core.devices import device
 from photocontext.core.errors import StudyError
-from photocontext.encoders.hub import DINOV2, RESNET50, SIGLIP, SIGLIP2, HubModel, Weights
+from photocontext.encoders.hub import DINOV2, RESNET50, SIGLIP2, HubModel, Weights
 from photocontext.encoders.pixels import normalise
 
 
@@ -70,12 +70,14 @@ TOKENS = 64  # It learnt with every text padded to this length, and reads its an
 
 
 @dataclass(frozen=True)
-class JointEncoder:
-    """SigLIP's two towers, on photos squashed to `size` × `size`, as in its training."""
+class BoxJointEncoder:
+    """SigLIP 2's two towers, on photos squashed to `size` × `size`, as in its training.
 
-    weights: HubModel = SIGLIP
+    It stops before it pools a photo's patches, so that one pass serves for any number of boxes.
+    """
+
+    weights: HubModel = SIGLIP2
     size: int = 224
-    padding: ClassVar = "</s>"
 
     @cached_property
     def _model(self) -> Any:
@@ -87,13 +89,8 @@ class JointEncoder:
     def _tokenizer(self) -> Tokenizer:
         tokenizer = Tokenizer.from_file(str(self.weights.folder() / "tokenizer.json"))
         tokenizer.enable_truncation(TOKENS)
-        tokenizer.enable_padding(length=TOKENS, pad_id=tokenizer.token_to_id(self.padding), pad_token=self.padding)
+        tokenizer.enable_padding(length=TOKENS, pad_id=tokenizer.token_to_id("<pad>"), pad_token="<pad>")
         return tokenizer
-
-    @torch.no_grad()
-    def photos(self, photos: Sequence[np.ndarray]) -> list[np.ndarray]:
-        """Return each photo's unit vector, (1, dim)."""
-        return _units(self._model.get_image_features(torch.from_numpy(np.stack(photos)).to(device()) / 127.5 - 1))
 
     @torch.no_grad()
     def __call__(self, texts: Sequence[str]) -> list[np.ndarray]:
@@ -101,14 +98,6 @@ class JointEncoder:
         tokens = [each.ids for each in self._tokenizer.encode_batch(list(texts))]
         batches = (torch.tensor(batch, device=device()) for batch in batched(tokens, 16))
         return [vector for batch in batches for vector in _units(self._model.get_text_features(batch))]
-
-
-@dataclass(frozen=True)
-class BoxJointEncoder(JointEncoder):
-    """SigLIP 2, stopped before it pools a photo's patches, so that one pass serves for any number of boxes."""
-
-    weights: HubModel = SIGLIP2
-    padding: ClassVar = "<pad>"
 
     @torch.no_grad()
     def photos(self, photos: Sequence[np.ndarray]) -> list[np.ndarray]:

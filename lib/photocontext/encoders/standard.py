@@ -10,8 +10,8 @@ from photocontext.core.profiles import SETTINGS_FILE, STAND_IN, PaperModels
 from photocontext.encoders.detector import Detector, ShapedDetector
 from photocontext.encoders.entities import Tagger
 from photocontext.encoders.features import Encoder
-from photocontext.encoders.hub import DEBERTA_LARGE, DEBERTA_SMALL, RESNET18, RESNET50, HubModel, LocalModel, WebFile
-from photocontext.encoders.images import BoxJointEncoder, ImageEncoder, JointEncoder, PatchEncoder
+from photocontext.encoders.hub import DEBERTA_SMALL, RESNET18, RESNET50, HubModel, LocalModel, WebFile
+from photocontext.encoders.images import BoxJointEncoder, ImageEncoder, PatchEncoder
 from photocontext.encoders.mask_rcnn import ZOO, MaskRcnnDetector, MaskRcnnRegions
 from photocontext.encoders.regions import CropEncoder, RegionEncoder
 from photocontext.encoders.sentences import (
@@ -54,19 +54,17 @@ class Encoders:
     images: Encoder = field(default_factory=ImageEncoder)
     word_pieces: Encoder = field(default_factory=WordPieces)
     topics: Encoder = field(default_factory=TopicFinder)
-    joint: Encoder = field(default_factory=JointEncoder)
     entailment: Encoder = field(default_factory=EntailmentModel)
     small_entailment: Encoder = field(default_factory=lambda: EntailmentModel(DEBERTA_SMALL))
-    large_entailment: Encoder = field(default_factory=lambda: EntailmentModel(DEBERTA_LARGE))
     crops: Encoder = field(default_factory=CropEncoder)
     shaped_detector: Encoder = field(default_factory=ShapedDetector)
     box_joint: Encoder = field(default_factory=BoxJointEncoder)
 
 
 def demo_encoders() -> Encoders:
-    """Return the usual encoders, with one entailment model in the place of all three. That saves downloads."""
+    """Return the usual encoders, with one entailment model in the place of both. That saves a download."""
     one = EntailmentModel()
-    return Encoders(entailment=one, small_entailment=one, large_entailment=one)
+    return Encoders(entailment=one, small_entailment=one)
 
 
 PUBLIC_NAMES = {
@@ -111,9 +109,10 @@ def papers_encoders(weights: PaperModels, folder: Path) -> Encoders:
             found |= {"detector": MaskRcnnDetector(source, *sizes), "regions": MaskRcnnRegions(source, *sizes)}
         elif name == "resnet152":
             found["images"] = ImageEncoder(source, depth=152)
+        elif name == "use":
+            found["sentences"] = UniversalEncoder(source)
         else:
-            job, kind = ("sentences", UniversalEncoder) if name == "use" else ("similarity", CosineSimilarity)
-            found[job] = kind(source)
+            found["similarity"] = CosineSimilarity(source)
     for name, (job, globs, _) in VECTORS.items():
         if chosen := getattr(weights, name):
             files = [] if chosen == STAND_IN else [Path(_source(name, chosen, folder).path)]

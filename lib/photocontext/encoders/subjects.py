@@ -43,13 +43,9 @@ def _subject(doc: Any) -> tuple[int, int, bool]:
 
 @dataclass(frozen=True)
 class TopicFinder(SpacyModel):
-    """The first grammatical subject that spaCy's parser finds or, in a caption with no verb, its first noun phrase."""
+    """spaCy's parser, for whatever reads a whole sentence."""
 
     parts: ClassVar = {"exclude": ["lemmatizer"]}
-
-    def __call__(self, texts: Sequence[str]) -> list[np.ndarray]:
-        """Return one row for each text: where its subject starts and ends, and 1 if that is a person's name."""
-        return [np.array([_topic(doc)], np.int32) for doc in self.parse(texts)]
 
     def parse(self, texts: Sequence[str]) -> list[Any]:
         """Return spaCy's documents."""
@@ -57,13 +53,6 @@ class TopicFinder(SpacyModel):
 
 
 def main_noun(doc: Any) -> Any:
-    """Return the head of a parsed caption's subject, or None."""
+    """Return the head of a parsed caption's subject or, if it has no verb, of its first noun phrase, or else None."""
     subjects = [token for token in doc if token.dep_ in {"nsubj", "nsubjpass"} and token.pos_ != "PRON"]
     return next(iter(subjects or [chunk.root for chunk in doc.noun_chunks]), None)
-
-
-def _topic(doc: Any) -> tuple[int, int, bool]:
-    if (head := main_noun(doc)) is None:
-        return 0, len(doc.text), False
-    first, last = head.left_edge, head.right_edge
-    return first.idx, last.idx + len(last), head.ent_type_ == "PERSON"
