@@ -1,3 +1,7 @@
+import os
+import shutil
+import subprocess
+import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
@@ -11,8 +15,22 @@ import photocontext  # noqa: F401  (sets USE_TF before a test imports transforme
 from photocontext.core.boxes import grid_cells
 from photocontext.cosmos.batches import EncodedCorpus
 
+# The tests run on the CPU, as does whatever they start. Only those that ask for `gpu` see a GPU.
+GIVEN = dict(os.environ)
+os.environ |= {"PHOTOCONTEXT_DEVICE": "cpu", "CUDA_VISIBLE_DEVICES": ""}
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def gpu():
+    """The environment in which a new process uses this machine's GPU. Without one, the test is skipped."""
+    code = "from photocontext.core import device; print(device().type)"
+    may_have_one = shutil.which("nvidia-smi") or GIVEN.get("PHOTOCONTEXT_DEVICE") in {"cuda", "mps"}
+    if not may_have_one or subprocess.check_output([sys.executable, "-c", code], env=GIVEN).split() == [b"cpu"]:
+        pytest.skip("There is no GPU that torch can use.")
+    return GIVEN
 
 
 @pytest.fixture

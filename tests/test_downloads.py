@@ -77,6 +77,37 @@ def test_concadias_sample_and_each_textbook_are_taken_out_of_their_repositories(
     assert all((tmp_path / "datasets/saylor" / book / "s01.html").read_text() == book for book in catalogue.BOOKS)
 
 
+@pytest.mark.parametrize("left_empty", [False, True])
+def test_a_book_that_failed_to_unpack_is_missing_and_is_fetched_again(get, server, tmp_path, left_empty):
+    server.files |= {f"/{commit}.zip": zipped({"repo/s01.html": book}) for book, commit in catalogue.BOOKS.items()}
+    (book, commit), root = list(catalogue.BOOKS.items())[-1], tmp_path / "datasets"
+    server.files[f"/{commit}.zip"] = [b"<html>Sign in</html>", server.files[f"/{commit}.zip"]]
+    with pytest.raises(StudyError, match="not a whole zip"):
+        get("saylor")
+    assert not (root / "saylor" / book).exists()
+    if left_empty:
+        (root / "saylor" / book).mkdir()
+    assert SOURCES["saylor"].missing(root) == [f"saylor/{book}"]
+    assert "present in" in get("saylor")
+    assert (root / "saylor" / book / "s01.html").read_text() == book
+
+
+def test_an_interrupted_unpacking_leaves_no_folder_and_writes_no_path_longer_than_the_last(tmp_path, monkeypatch):
+    book, written, extract = max(catalogue.BOOKS, key=len), [], zipfile.ZipFile._extract_member
+
+    def one_file_only(*arguments):
+        if written:
+            raise KeyboardInterrupt
+        written.append(extract(*arguments))
+
+    (tmp_path / "book.zip").write_bytes(zipped({f"{book}-{'0' * 40}/s0{page}.html": "" for page in (1, 2)}))
+    monkeypatch.setattr(zipfile.ZipFile, "_extract_member", one_file_only)
+    with pytest.raises(KeyboardInterrupt):
+        fetching.unpack(tmp_path / "book.zip", tmp_path / "saylor" / book, "*")
+    assert len(written[0]) <= len(str(tmp_path / "saylor" / book / "s01.html"))
+    assert SOURCES["saylor"].missing(tmp_path) == ["saylor"]
+
+
 def test_the_refcoco_sets_share_their_photos_and_entities_stays_zipped(get, server, tmp_path):
     for name in ("refcoco", "refcoco+"):
         server.files[f"/{name}.zip"] = zipped({f"{name}/refs(unc).p": "", f"{name}/instances.json": ""})

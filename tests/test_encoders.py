@@ -1,4 +1,5 @@
 import re
+import threading
 import warnings
 
 import numpy as np
@@ -9,14 +10,20 @@ from gensim.models import FastText
 from gensim.models.fasttext import save_facebook_model
 from safetensors.torch import load_file
 from skimage import data, transform
+from torchvision import tv_tensors
+from torchvision.transforms import v2
 
+from photocontext.core.boxes import WHOLE_IMAGE
 from photocontext.core.cache import Cache
 from photocontext.core.devices import QuickLinear
 from photocontext.core.errors import StudyError
+from photocontext.core.files import file_digest
+from photocontext.core.photos import square_pixels
 from photocontext.encoders.entities import Tagger
 from photocontext.encoders.features import Features
 from photocontext.encoders.hub import DETR, RESNET18, RESNET50, WEIGHTS
-from photocontext.encoders.pixels import normalise
+from photocontext.encoders.images import BoxJointEncoder
+from photocontext.encoders.pixels import View, normalise
 from photocontext.encoders.regions import RegionEncoder
 from photocontext.encoders.sentences import MAX_TOKENS, RELATIONS, EntailmentModel
 from photocontext.encoders.words import SubwordVectors, VectorFile
@@ -121,3 +128,35 @@ def test_the_quick_linear_layer_gives_what_torchs_does_and_leaves_training_alone
         with torch.no_grad():
             quick = layer(inputs)
     assert torch.allclose(quick, layer(inputs), atol=1e-5)
+
+
+@pytest.mark.parametrize(("jitter", "rotation"), [(True, True), (True, False), (False, True)])
+def test_views_are_made_in_other_threads_and_are_torchvisions_own(tmp_path, make_photo, monkeypatch, jitter, rotation):
+    photos, box = [make_photo(f"{number}.jpg") for number in range(6)], np.array([[0.25, 0.25, 0.5, 1]], np.float32)
+    steps = [v2.RandomHorizontalFlip()]
+    if jitter:
+        steps.append(v2.ColorJitter(hue=0.2, saturation=0.2))
+    if rotation:
+        steps.append(v2.RandomRotation(10, v2.InterpolationMode.BILINEAR))
+    expected = []
+    for path in photos:
+        torch.manual_seed(int(file_digest(path)[:8], 16) + 3)
+        corners = tv_tensors.BoundingBoxes(box * 16, format="XYXY", canvas_size=(16, 16))
+        pixels, moved = v2.Compose(steps)(tv_tensors.Image(square_pixels(path, 16)), corners)
+        expected.append(np.append(pixels, moved.numpy() / 16))
+
+    def echo(photos, boxes):
+        return [np.append(*each)[None] for each in zip(photos, boxes, strict=True)]
+
+    echo.size, threads, kind, transform = 16, set(), type(steps[-1]), type(steps[-1]).transform
+    monkeypatch.setattr(kind, "transform", lambda *given: threads.add(threading.current_thread()) or transform(*given))
+    found = Features(Cache(tmp_path)).regions(echo, photos, [box] * 6, View(jitter, rotation, 3))
+    assert np.array_equal(np.concatenate(found), expected)
+    assert threads and threading.main_thread() not in threads
+
+
+def test_a_whole_photos_look_is_that_of_a_box_round_it_and_stores_no_patches(tmp_path, make_photo):
+    features, encoder, photos = Features(Cache(tmp_path / "cache")), BoxJointEncoder(), [make_photo("a.jpg")]
+    found = features.whole_looks(encoder, photos)
+    assert sum(path.stat().st_size for path in tmp_path.rglob("*.arrow")) < 5000
+    assert np.array_equal(found, features.looks(encoder, photos, [WHOLE_IMAGE]))

@@ -112,4 +112,13 @@ def test_two_processes_share_the_photos_train_like_one_and_fill_its_cache(tmp_pa
     np.testing.assert_allclose(first["losses"], expected["losses"], rtol=1e-3, atol=1e-4)
     finish(start(tmp_path, "after"))
     assert not seen(tmp_path, "after")
-    assert same(tmp_path, "after", first)
+    after = np.load(tmp_path / "after-0.npz")
+    assert np.array_equal(after["weights"], first["weights"])
+    assert np.array_equal(after["losses"][:-4], first["losses"][:-4])  # The last head is not cached.
+
+
+def test_a_gpu_trains_much_as_the_cpu_does_and_the_cache_remembers_it(gpu, tmp_path, expected):
+    trained_on = finish(start(tmp_path, "gpu", env=gpu)).splitlines()[-1]
+    assert trained_on.split()[0] in {"cuda", "mps"}
+    np.testing.assert_allclose(np.load(tmp_path / "gpu-0.npz")["losses"][4:12], expected["losses"][4:12], rtol=0.05)
+    assert trained_on in finish(start(tmp_path, "cpu"))

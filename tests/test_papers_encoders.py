@@ -13,7 +13,6 @@ import torchvision
 from safetensors.torch import load_file
 from skimage import data
 
-from photocontext.core import devices
 from photocontext.core.cache import Cache
 from photocontext.core.errors import StudyError
 from photocontext.core.profiles import PaperModels
@@ -49,21 +48,6 @@ def test_mask_rcnns_regions_agree_with_torchvision_in_channel_order_and_scale(lo
     ours, in_bgr = encoder([PIXELS, PIXELS[::-1]], [box.astype(np.float32)] * 2)
     np.testing.assert_allclose(ours, expected, rtol=2e-3, atol=1e-3)
     assert np.abs(in_bgr - expected).max() > 0.1
-
-
-def test_mask_rcnn_makes_no_float64_tensor_which_apples_gpus_refuse(local_weights):
-    encoder, made = MaskRcnnRegions(LocalModel.at(local_weights / "model_final.pkl")), set()
-
-    class Watch(torch.overrides.TorchFunctionMode):
-        def __torch_function__(self, function, types, args=(), kwargs=None):
-            made.add(getattr(result := function(*args, **kwargs or {}), "dtype", None))
-            return result
-
-    _ = encoder._model
-    with Watch():
-        encoder([PIXELS[:, :64, :64]], [np.array([[0.25, 0.1, 0.5, 1]], np.float32)])
-    assert torch.float32 in made
-    assert torch.float64 not in made
 
 
 def test_mask_rcnn_loads_by_address_and_gives_boxes_in_fractions(
@@ -210,11 +194,3 @@ def test_a_wrong_setting_is_named(tmp_path, text, message):
     (tmp_path / "settings.toml").write_text(text)
     with pytest.raises(StudyError, match=message):
         read_settings(tmp_path)
-
-
-def test_a_gpu_that_goes_unused_gets_a_warning(monkeypatch):
-    monkeypatch.setattr(devices, "device", lambda: torch.device("cpu"))
-    monkeypatch.setattr(devices.shutil, "which", lambda name: f"/usr/bin/{name}")
-    assert "is not using a GPU" in devices.unused_gpu()
-    monkeypatch.setattr(devices, "device", lambda: torch.device("cuda"))
-    assert devices.unused_gpu() == ""

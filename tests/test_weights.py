@@ -8,11 +8,13 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 import zipfile
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from importlib.metadata import distribution
 from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -102,6 +104,23 @@ def test_a_download_that_stopped_never_passes_for_a_whole_one(local_hub):
             model.folder()
     local_hub.lost = set()
     assert contents(model.folder()) == FILES
+
+
+def test_a_model_is_downloaded_where_links_are_refused_as_on_windows(local_hub, monkeypatch):
+    def refuse(*_):
+        time.sleep(0.2)
+        raise OSError("A required privilege is not held by the client")
+
+    monkeypatch.setattr(os, "symlink", refuse)
+    with pytest.warns(UserWarning, match="symlinks"):
+        assert contents(MINILM.folder()) == FILES
+
+
+@pytest.mark.parametrize("error", [OSError(28, "No space left on device"), RuntimeError("Data processing error")])
+def test_a_failed_download_names_its_cause(local_hub, monkeypatch, error):
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", Mock(side_effect=error))
+    with pytest.raises(StudyError, match=error.args[-1]):
+        MINILM.folder()
 
 
 def test_a_sign_in_page_matters_only_to_a_model_that_is_not_cached(local_hub):

@@ -18,6 +18,7 @@ from photocontext.captioning.examples import Examples
 from photocontext.core import processes
 from photocontext.core.boxes import grid_cells
 from photocontext.core.cache import Cache
+from photocontext.core.devices import trained_on
 from photocontext.core.profiles import CosmosSettings, Layers, Schedule
 from photocontext.core.training import fit
 from photocontext.cosmos import heads
@@ -78,5 +79,30 @@ writer = captioner.Captioner(
 curves = fit(
     writer, lambda rng: posts.batches(9, rng), lambda: posts.batches(9), schedule, 0, folder / "cache" / "w.pt"
 )
-losses = np.concatenate([history.val_loss, curves.train_loss, curves.val_loss])
-np.savez(folder / f"{name}-{processes.rank()}", regions=regions, losses=losses, weights=matcher.texts.layer.weight.data)
+
+
+class Idle(Matcher):
+    """A user's head with no `cache_key`, and a layer that it never uses."""
+
+    def __init__(self, *dims):
+        super().__init__(*dims)
+        self.unused = torch.nn.Linear(2, 2)
+
+
+uncached = heads.train(Idle, corpus, corpus, CosmosSettings((0,), schedule), folder / "cache")[0].history
+
+
+def lengths(texts):
+    return [np.array([[len(text)]]) for text in texts]
+
+
+# Processes may have decoded different captions. Ask once with no key, and once with.
+features, words = Features(Cache(folder / "cache" / "words")), ["a", "b" * (2 + processes.rank())]
+assert np.ravel(features.sentences(lengths, words)).tolist() == [1, 2 + processes.rank()]
+lengths.cache_key = 1
+assert np.ravel(features.sentences(lengths, words)).tolist() == [1, 2 + processes.rank()]
+
+losses = np.concatenate([history.val_loss, curves.train_loss, curves.val_loss, uncached.val_loss])
+weights = matcher.texts.layer.weight.detach().cpu()
+np.savez(folder / f"{name}-{processes.rank()}", regions=regions, losses=losses, weights=weights)
+print(*trained_on(), sep="\n", file=sys.stderr)

@@ -1,4 +1,7 @@
-"""Scores of captions against one reference each (§5.1), and how varied the captions are."""
+"""Scores of captions against one reference each (§5.1), and how varied the captions are.
+
+"CIDEr" is CIDEr-D, as in the COCO evaluation code: it clips repeated phrases and penalises a difference in length.
+"""
 
 import re
 import shutil

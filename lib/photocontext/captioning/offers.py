@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
+from itertools import batched
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,12 +10,12 @@ import numpy as np
 import pandas as pd
 
 from photocontext.captioning.phrases import Phrases, read_phrases, readable
-from photocontext.core.boxes import WHOLE_IMAGE
 from photocontext.encoders.features import Features
 from photocontext.encoders.hub import MINILM
 from photocontext.encoders.standard import Encoders
 from photocontext.encoders.words import WordPieces
 
+PARSED_AT_ONCE = 1024  # spaCy's documents are large.
 FIRST_WORD = 1990  # About where BERT's vocabulary starts on whole words, commonest first.
 
 
@@ -57,11 +58,11 @@ def make_offers(
 ) -> list[Offer]:
     """Return each post's offer."""
     texts, joint = list(map(readable, paragraphs)), encoders.box_joint
-    read = list(map(read_phrases, encoders.topics.parse(texts)))
+    read = [read_phrases(doc) for some in batched(texts, PARSED_AT_ONCE) for doc in encoders.topics.parse(some)]
     said = list(dict.fromkeys([*texts, *(word for each in read for word in each.words)]))
     meaning = dict(zip(said, np.concatenate(features.sentences(encoders.sentences, said), dtype="f"), strict=True))
     things, offers = iter(features.joint_texts(joint, [thing for each in read for thing in each.things])), []
-    for text, each, look in zip(texts, read, features.looks(joint, photos, [WHOLE_IMAGE] * len(read)), strict=True):
+    for text, each, look in zip(texts, read, features.whole_looks(joint, photos), strict=True):
         near = np.array([meaning[word] for word in each.words]) @ meaning[text] * each.is_content
         topic = np.column_stack([near, near**2, (near - near.max()) * each.is_content])
         vectors = np.concatenate([next(things) for _ in each.things], dtype="f")

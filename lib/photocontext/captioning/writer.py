@@ -17,6 +17,7 @@ from photocontext.captioning.model import END_SLOT, UNKNOWN_SLOT, VERSION, Capti
 from photocontext.captioning.splits import Task
 from photocontext.core import training
 from photocontext.core.code import code_digest
+from photocontext.core.errors import StudyError
 from photocontext.core.profiles import CaptioningSettings
 from photocontext.encoders.words import WordPieces
 
@@ -75,6 +76,8 @@ class Writer:
     @torch.no_grad()
     def attention(self, post: pd.DataFrame) -> pd.DataFrame:
         """Return the weights with which one post's caption was written: caption tokens by paragraph tokens."""
+        if not self.model.design.text:
+            raise StudyError(f"The {self.model.design.name} captioner reads no paragraph, so it attends to none.")
         batch, pieces = self._on_device(self.read(post.assign(caption="")).batch([0])), self.read.vocabulary.pieces
         caption = greedy(self.model, batch, CAPTION_TOKENS)
         weights = self.model.teach(batch._replace(caption=caption))[1][0].cpu().numpy()

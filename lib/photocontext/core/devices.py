@@ -1,7 +1,8 @@
 """Where the models run, and in what precision."""
 
-import platform
+import os
 import shutil
+from collections.abc import Iterable
 from typing import Any
 
 import torch
@@ -9,10 +10,17 @@ from accelerate.utils import is_bf16_available
 
 from photocontext.core import processes
 
+_trained_on: set[str] = set()
+
 
 def device() -> torch.device:
-    """Return this process's CUDA or Apple GPU if torch can use one, else the CPU."""
+    """Return this process's NVIDIA GPU if torch can use it, else the CPU. PHOTOCONTEXT_DEVICE chooses otherwise."""
     return torch.device(processes.join().device)
+
+
+def roi_device() -> torch.device:
+    """Return where RoIAlign runs. On Apple's GPUs, torchvision 0.25's computes each output thousands of times."""
+    return torch.device("cpu") if device().type == "mps" else device()
 
 
 def mixed_precision() -> str:
@@ -20,6 +28,16 @@ def mixed_precision() -> str:
     if device().type == "cuda":
         return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
     return "bf16" if device().type == "mps" and is_bf16_available() else "no"
+
+
+def note_training(devices: Iterable[str]) -> None:
+    """Remember what trained a model that this process now holds."""
+    _trained_on.update(devices)
+
+
+def trained_on() -> list[str]:
+    """Return what trained the models that this process has trained or taken from the cache: ["cuda bf16"], say."""
+    return sorted(_trained_on)
 
 
 def half_on_gpu() -> torch.autocast:
@@ -41,12 +59,8 @@ class QuickLinear(torch.overrides.TorchFunctionMode):
 
 def unused_gpu() -> str:
     """Return a warning if this machine seems to have a GPU that torch is not using, or else nothing."""
-    if device().type != "cpu":
+    if device().type != "cpu" or os.environ.get(processes.SWITCH) or not shutil.which("nvidia-smi"):
         return ""
-    if shutil.which("nvidia-smi"):
-        install = "Install a CUDA build of torch, as docs/reproducing.md says"
-        remedy = "Check the driver and CUDA_VISIBLE_DEVICES" if torch.version.cuda else install
-        return f"This machine has an NVIDIA driver, but torch {torch.__version__} is not using a GPU. {remedy}."
-    if platform.system() == "Darwin" and "ARM64" in platform.version():
-        return "This Mac has a GPU, but torch is not using it. Use an arm64 build of Python or micromamba."
-    return ""
+    install = "Install a CUDA build of torch, as docs/reproducing.md says"
+    remedy = "Check the driver, the card's age and CUDA_VISIBLE_DEVICES" if torch.version.cuda else install
+    return f"This machine has an NVIDIA driver, but torch {torch.__version__} is not using a GPU. {remedy}."

@@ -1,4 +1,4 @@
-"""This process: its place among those that torchrun or `accelerate launch` starts, its memory and its log."""
+"""This process: its place among those that torchrun or `accelerate launch` starts, its device, memory and log."""
 
 import atexit
 import ctypes
@@ -9,8 +9,14 @@ import os
 import sys
 import time
 from datetime import timedelta
+from functools import cache
 from typing import Any
 
+from photocontext.core.errors import StudyError
+
+log = logging.getLogger(__name__)
+
+SWITCH = "PHOTOCONTEXT_DEVICE"
 KEPT_BYTES = 2**30
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 
@@ -20,14 +26,50 @@ def count() -> int:
     return int(os.environ.get("WORLD_SIZE", 1))
 
 
+@cache
+def chosen_device() -> str:
+    """Return the device that the switch names, or else "cuda" if that works and "cpu" if not."""
+    import torch
+
+    asked = os.environ.get(SWITCH, "").lower()
+    if asked not in {"", "cpu", "cuda", "mps"}:
+        raise StudyError(f'{SWITCH} is "{asked}". Choose cpu, cuda or mps. CUDA_VISIBLE_DEVICES picks among GPUs.')
+    launched_on_cpu = os.environ.get("ACCELERATE_USE_CPU", "").lower() in {"1", "true"}  # `accelerate launch --cpu`
+    if asked == "cpu" or launched_on_cpu or not (asked or torch.cuda.is_available()):
+        return "cpu"
+    kind = asked or "cuda"
+    fault = _fault_of(kind)
+    if not fault:
+        return kind
+    problem = f"torch {torch.__version__} cannot use {kind} here ({fault})."
+    if asked or count() > 1:  # One process may not fall back alone.
+        raise StudyError(f"{problem} To use the CPU, set {SWITCH}=cpu.")
+    log.warning("%s The CPU is used instead.", problem)
+    return "cpu"
+
+
+def _fault_of(kind: str) -> str:
+    """Try one small sum on this process's GPU. torch calls a card available even if it has no kernels for it."""
+    import torch
+
+    if kind == "mps" and count() > 1:
+        return "it serves one process only"
+    try:
+        (torch.ones(2, device=torch.device(kind, int(os.environ.get("LOCAL_RANK", 0)))) + 1).cpu()
+    except (RuntimeError, AssertionError) as error:  # The second comes from a build without CUDA.
+        return str(error).strip().partition("\n")[0] or type(error).__name__
+    return ""
+
+
 def join() -> Any:
     """Return Accelerate's view of the processes, connecting them on first use."""
-    import torch
     from accelerate import PartialState
 
-    on_cpu = count() > 1 and not torch.cuda.is_available()
+    on_cpu = chosen_device() == "cpu"
+    if count() == 1:
+        return PartialState(cpu=on_cpu)
     # One process may wait for another through a whole stage, far past the usual ten minutes.
-    return PartialState(cpu=on_cpu, **({"timeout": timedelta(hours=6)} if count() > 1 else {}))
+    return PartialState(cpu=on_cpu, timeout=timedelta(hours=6))
 
 
 def rank() -> int:
@@ -87,18 +129,19 @@ class _NowAndThen(logging.Filter):
     def filter(self, record: logging.LogRecord) -> bool:
         if record.levelno > logging.INFO:
             return True
-        if due := time.monotonic() - self.last > 20:
-            self.last = time.monotonic()
-        return due
+        if time.monotonic() - self.last < 20:
+            return False
+        self.last = time.monotonic()
+        return True
 
 
 def show_progress() -> None:
     """Send the package's log to the process's own standard error or, since Jupyter shows that in red, its output."""
-    log = logging.getLogger("photocontext")
-    if not log.handlers:
+    package = logging.getLogger("photocontext")
+    if not package.handlers:
         handler = logging.StreamHandler(sys.__stdout__ if "ipykernel.kernelapp" in sys.modules else sys.__stderr__)
         handler.setFormatter(logging.Formatter("    %(message)s"))
         handler.addFilter(_NowAndThen())
-        log.addHandler(handler)
-        log.setLevel(logging.INFO)
-        log.propagate = False
+        package.addHandler(handler)
+        package.setLevel(logging.INFO)
+        package.propagate = False

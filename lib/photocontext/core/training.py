@@ -15,7 +15,7 @@ from accelerate.utils import DistributedDataParallelKwargs, send_to_device
 from torch import nn
 
 from photocontext.core import processes
-from photocontext.core.devices import device, mixed_precision
+from photocontext.core.devices import device, mixed_precision, note_training
 from photocontext.core.errors import StudyError
 from photocontext.core.files import atomic
 from photocontext.core.profiles import Schedule
@@ -49,8 +49,11 @@ def fit(
     and a finished one is only loaded. With no checkpoint, it always trains. Several processes draw the same batches
     and take a `share` of each, so their steps are those of one process.
     """
-    quiet = DistributedDataParallelKwargs(broadcast_buffers=False)  # Or BERT's frozen table is sent at every step.
-    accelerator = Accelerator(cpu=device().type == "cpu", mixed_precision=mixed_precision(), kwargs_handlers=[quiet])
+    # BERT's frozen table need not be sent at every step, and an ablation may leave a layer idle.
+    sharing = DistributedDataParallelKwargs(broadcast_buffers=False, find_unused_parameters=True)
+    precision = mixed_precision()
+    accelerator = Accelerator(cpu=device().type == "cpu", mixed_precision=precision, kwargs_handlers=[sharing])
+    here = f"{device().type} {'fp32' if precision == 'no' else precision}"
     model.to(accelerator.device)
     adam = torch.optim.Adam(model.parameters(), schedule.learning_rate, amsgrad=amsgrad, fused=True)
     # torch decays once the flat epochs exceed its patience.
@@ -58,10 +61,12 @@ def fit(
         adam, factor=schedule.decay, patience=schedule.decay_after - 1, threshold=0
     )
     parts: dict[str, Any] = {"model": model, "adam": adam, "plateau": plateau}
+    if accelerator.scaler:
+        parts["scaler"] = accelerator.scaler
     state = _load(checkpoint)
     for name in parts.keys() & state.keys():
         parts[name].load_state_dict(state[name])
-    history = state["history"]
+    history, trained_on = state["history"], set(state["trained_on"])
     prepared, optimiser = accelerator.prepare(model, adam)
 
     def mean_loss(batches: Iterable[Any], learn: bool) -> float:
@@ -90,14 +95,19 @@ def fit(
         if not np.isfinite(epoch["val_loss"]):
             raise StudyError(f"Training diverged in epoch {epoch['epoch']}. Lower the schedule's learning rate.")
         history.append(epoch)
+        trained_on.add(here)
         plateau.step(epoch["val_loss"])
         if _flat_epochs(history) == 0:
             state["best"] = {name: weights.clone() for name, weights in model.state_dict().items()}
         to_resume = {} if _finished(history, schedule) else {name: part.state_dict() for name, part in parts.items()}
         if checkpoint and accelerator.is_main_process:
-            _save({"history": history, "best": state["best"], **to_resume}, checkpoint)
+            _save(
+                {"history": history, "trained_on": sorted(trained_on), "best": state["best"], **to_resume}, checkpoint
+            )
         log.info("%s, seed %d: epoch %d, val loss %.3f", type(model).__name__, seed, len(history), epoch["val_loss"])
     processes.wait_for_all()
+    note_training(trained_on)
+    accelerator.unwrap_model(prepared, keep_fp32_wrapper=False)  # Or the model would stay in mixed precision.
     model.load_state_dict(state["best"])
     model.eval()
     return pd.DataFrame(history)
@@ -111,7 +121,7 @@ def _own_share(model: nn.Module, batch: Any) -> Any:
 
 
 def _load(checkpoint: Path | None) -> dict[str, Any]:
-    state: dict[str, Any] = {"history": []}
+    state: dict[str, Any] = {"history": [], "trained_on": []}
     if checkpoint and processes.as_first_sees(checkpoint.exists()):
         try:
             with zipfile.ZipFile(checkpoint) as archive:

@@ -47,6 +47,11 @@ class Archive(NamedTuple):
     inside: str = ""
 
 
+def is_there(path: Path) -> bool:
+    """Say whether a path is a file, or a folder with something in it that is not hidden."""
+    return path.is_file() or any(path.glob("[!.]*"))
+
+
 def saved_as(path: Path) -> Path:
     """Return a COSMOS annotation file or, in its absence, the same saved as a table."""
     others = [path.with_suffix(suffix) for suffix in TABLES if path.name.endswith("_data.json")]
@@ -66,7 +71,7 @@ class Source:
 
     def missing(self, root: Path) -> list[str]:
         """Return the files that are not there."""
-        absent = [name for name in self.files if not saved_as(root / name).exists()]
+        absent = [name for name in self.files if not is_there(saved_as(root / name))]
         if self.one_of and not any((root / name).exists() for name in self.one_of):
             absent.append(" or ".join(self.one_of))
         return absent
@@ -85,6 +90,15 @@ class _RedditCorpus(Source):
             return [f"{' or '.join(self.one_of)} with photos, or with features beyond the sample's"]
         has_posts = any(path.name != reddit.SAMPLE_POSTS for path in reddit.post_files(root / "reddit"))
         return [] if has_posts else ["reddit/data with posts beyond the sample's"]
+
+
+class _Textbooks(Source):
+    def missing(self, root: Path) -> list[str]:
+        """Want all of our books, unless the folder holds only others."""
+        books = [each.gives for each in self.archives]
+        if any((root / book).exists() for book in books):
+            return [book for book in books if not is_there(root / book)]
+        return super().missing(root)
 
 
 def _refcoco(title: str, folder: str, refs: str) -> Source:
@@ -147,7 +161,7 @@ SOURCES = {
         (Archive(f"{_CONCADIA}/archive/e39ce2df.zip", "concadia/trial_info", "concadia", f"*/{_EXPERIMENT}"),),
         (f"concadia/{triples.CONCADIA_SAMPLE[0]}", f"concadia/{triples.CONCADIA_FULL[0]}"),
     ),
-    "saylor": Source(
+    "saylor": _Textbooks(
         "Saylor Academy's textbooks",
         ("saylor",),
         f"Put each book's repository from {_SAYLOR} into saylor/",
@@ -177,5 +191,6 @@ def list_sources(root: Path, say: Callable[[str], None] = print) -> None:
         missing = source.missing(root)
         say(f"{'missing' if missing else 'present'}  {source.title} (for {' and '.join(users)})")
         if missing:
-            download = f"\n         Or: photocontext data --download {name}" * bool(source.archives)
-            say(f"         Lacks {', '.join(missing)}\n         {source.how_to_get}{download}")
+            say(f"         Lacks {', '.join(missing)}\n         {source.how_to_get}")
+            if source.archives:
+                say(f"         Or: photocontext data --download {name}")

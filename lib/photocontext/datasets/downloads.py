@@ -10,7 +10,7 @@ from urllib.parse import quote
 from photocontext.core.errors import StudyError
 from photocontext.core.files import fingerprint
 from photocontext.datasets import catalogue, reddit
-from photocontext.datasets.catalogue import SOURCES, Archive
+from photocontext.datasets.catalogue import SOURCES, Archive, is_there
 from photocontext.datasets.fetching import DeadLinkError, UnreachedError, fetch, locked, unpack
 from photocontext.datasets.reddit_photos import is_file_name, is_notice, photo_addresses, real_photo
 from photocontext.datasets.rows import UnusableRowError, describe
@@ -31,7 +31,7 @@ def download(name: str, root: Path, say: Callable[[str], None] = print) -> None:
     if not source.archives:
         say(f"It has no public address. {source.how_to_get}, to get this layout in {root}:\n{catalogue.COSMOS_LAYOUT}")
         return
-    for url in dict.fromkeys(each.url for each in source.archives if not (root / each.gives).exists()):
+    for url in dict.fromkeys(each.url for each in source.archives if not is_there(root / each.gives)):
         say(f"Fetching {url}")
         _fetch_archives([each for each in source.archives if each.url == url], root)
     if name == "reddit":
@@ -48,7 +48,7 @@ def _fetch_archives(archives: list[Archive], root: Path) -> None:
         for archive in archives:
             if archive.into is None:
                 fetch(archive.url, root / archive.gives)
-            elif not (root / archive.gives).exists():
+            elif not is_there(root / archive.gives):
                 unpack(fetch(archive.url, zipped), root / archive.into, archive.inside)
         zipped.unlink(missing_ok=True)
 

@@ -5,7 +5,7 @@ import shutil
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
 import requests
@@ -120,28 +120,42 @@ def _extent(answer: requests.Response) -> tuple[int, int, str]:
 def unpack(archive: Path, folder: Path, inside: str = "") -> None:
     """Put a zip's files, or those below its top folder `inside`, into a folder. No file there is replaced.
 
-    They are unpacked elsewhere first, so a damaged archive leaves nothing that looks like a dataset.
+    They are unpacked elsewhere first, so a new folder appears whole or not at all.
     """
-    folder.mkdir(parents=True, exist_ok=True)
+    with suppress(OSError):
+        folder.rmdir()  # Only an empty one goes.
+    near = folder if folder.exists() else folder.parent
+    near.mkdir(parents=True, exist_ok=True)
     try:
-        with zipfile.ZipFile(archive) as file, TemporaryDirectory(prefix=".", dir=folder) as scratch:
+        with zipfile.ZipFile(archive) as file, TemporaryDirectory(prefix=".", dir=near) as scratch:
             if outside := [name for name in file.namelist() if name.startswith("/") or ".." in Path(name).parts]:
                 raise StudyError(f"{archive} would write outside its folder ({outside[0]!r}), so it was not unpacked.")
-            size = sum(member.file_size for member in file.infolist())
-            if size > min(MAX_UNPACKED_BYTES, shutil.disk_usage(folder).free):
-                limit = f"{folder} has room for, or than the limit of {MAX_UNPACKED_BYTES // 10**9} GB"
+            members = list(_below(inside, file.infolist()))
+            size = sum(member.file_size for member in members)
+            if size > min(MAX_UNPACKED_BYTES, shutil.disk_usage(near).free):
+                limit = f"{near} has room for, or than the limit of {MAX_UNPACKED_BYTES // 10**9} GB"
                 raise StudyError(f"{archive} unpacks to {size / 1e9:.1f} GB, more than {limit}.")
-            file.extractall(scratch)  # It makes no links.
-            for top in Path(scratch).glob(inside) if inside else [Path(scratch)]:
-                _merge(top, folder)
+            if members:
+                file.extractall(Path(scratch, "new"), members)  # It makes no links.
+                _merge(Path(scratch, "new"), folder)
     except (zipfile.BadZipFile, EOFError, zipfile.zlib.error) as error:  # type: ignore[attr-defined]
         archive.unlink()
         raise StudyError(f"{archive.name} was not a whole zip file ({error}). Run again to fetch it anew.") from None
 
 
+def _below(inside: str, members: list[zipfile.ZipInfo]) -> Iterator[zipfile.ZipInfo]:
+    """Yield the files below the folder that `inside` matches, named from there. Windows allows only short paths."""
+    depth = len(PurePosixPath(inside).parts)
+    for member in members:
+        parts = PurePosixPath(member.filename).parts
+        if not member.is_dir() and len(parts) > depth and (not inside or PurePosixPath(*parts[:depth]).match(inside)):
+            member.filename = "/".join(parts[depth:])
+            yield member
+
+
 def _merge(source: Path, target: Path) -> None:
-    for path in source.iterdir():
-        if not (target / path.name).exists():
-            path.rename(target / path.name)
-        elif path.is_dir():
+    if not target.exists():
+        source.rename(target)
+    elif source.is_dir():
+        for path in source.iterdir():
             _merge(path, target / path.name)

@@ -1,6 +1,7 @@
 """Where weights come from: the Hugging Face hub at a pinned revision, a web address, or the user's disk."""
 
 import logging
+import textwrap
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -29,7 +30,8 @@ class HubModel:
     def folder(self) -> Path:
         """Return the folder that holds the model. The hub is asked only if that lacks something."""
         weights = self._cached(WEIGHTS)
-        if damaged := weights is not None and not _is_whole(weights):
+        damaged = weights is not None and not _is_whole(weights)
+        if damaged:
             log.warning("%s is damaged and will be downloaded again.", weights)
         if not weights or damaged or not all(map(self._cached, ["config.json", *_ALSO_READ.get(self.name, [])])):
             weights = self._download(damaged)
@@ -53,11 +55,15 @@ class HubModel:
         disable_progress_bars()
         try:
             model_info(self.name, revision=self.revision, timeout=_SILENCE)  # The next call would wait for ever.
-            snapshot_download(self.name, revision=self.revision, allow_patterns=["*.json", "*.txt"])
+            # On Windows, a second thread would make a link before the first has found that it may not.
+            snapshot_download(self.name, revision=self.revision, allow_patterns=["*.json", "*.txt"], max_workers=1)
             return Path(hf_hub_download(self.name, WEIGHTS, revision=self.revision, force_download=anew))
-        except (OSError, ValueError) as error:
-            advice = f"Check that huggingface.co can be reached, or set HF_HOME to a cache that holds {self.name}."
-            raise StudyError(f"The model {self.name} could not be downloaded. {advice}") from error
+        except (OSError, ValueError, RuntimeError) as error:
+            cause = textwrap.shorten(f"{type(error).__name__}: {error}", 300)
+            advice = "Check the free space, and that huggingface.co and hf.co can be reached"
+            raise StudyError(
+                f"The model {self.name} could not be downloaded ({cause}). {advice}, or set HF_HOME to a cache with it."
+            ) from error
 
 
 def _is_whole(weights: Path) -> bool:

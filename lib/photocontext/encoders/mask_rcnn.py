@@ -14,7 +14,7 @@ import torch
 from torch import Tensor
 
 from photocontext.core.boxes import Boxes
-from photocontext.core.devices import device
+from photocontext.core.devices import roi_device
 from photocontext.core.errors import StudyError
 from photocontext.encoders.hub import WebFile, Weights, optional_imports
 from photocontext.encoders.regions import RegionVectors
@@ -43,7 +43,7 @@ def _load(path: Path, proposals: int) -> Any:
     for name in ("fvcore.common.checkpoint", "iopath.common.file_io"):
         logging.getLogger(name).setLevel(logging.CRITICAL)
     config = detectron2.model_zoo.get_config(f"{CONFIG}.yaml")
-    config.merge_from_list(["MODEL.DEVICE", str(device()), "MODEL.MASK_ON", False])
+    config.merge_from_list(["MODEL.DEVICE", str(roi_device()), "MODEL.MASK_ON", False])
     config.MODEL.RPN.POST_NMS_TOPK_TEST = proposals
     model = detectron2.modeling.build_model(config).eval()
     for weights in model.parameters():
@@ -107,7 +107,7 @@ class MaskRcnnRegions(_MaskRcnn, RegionVectors):
         model, maps = self._model, []
         for photo, each in zip(photos, boxes, strict=True):
             res4 = model.backbone(model.preprocess_image(self._input(photo)).tensor)["res4"]
-            corners = torch.tensor(each * (photo.shape[:0:-1] * 2), dtype=torch.float32, device=device())
+            corners = torch.tensor(each * (photo.shape[:0:-1] * 2), dtype=torch.float32, device=roi_device())
             maps.append(
                 model.roi_heads.res5(model.roi_heads.pooler([res4], [self.library().structures.Boxes(corners)]))
             )

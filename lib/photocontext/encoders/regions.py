@@ -11,11 +11,20 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from photocontext.core.boxes import WHOLE_IMAGE, Boxes
-from photocontext.core.devices import device
+from photocontext.core.devices import device, roi_device
 from photocontext.encoders.hub import DETR, HubModel
 from photocontext.encoders.pixels import normalise
 
 GRID = 7  # res5 halves RoIAlign's 14 × 14 output.
+
+
+def _roi_align(maps: Tensor, boxes: Sequence[Boxes], side: int, scale: float, samples: int) -> Tensor:
+    """Return each box's part of its photo's map, (box, channel, side, side). Boxes are in the photo's pixels."""
+    from torchvision.ops import roi_align
+
+    corners = [torch.tensor(each, dtype=torch.float32, device=roi_device()) for each in boxes]
+    parts = roi_align(maps.to(roi_device(), torch.float32), corners, side, scale, samples, aligned=True)
+    return parts.to(maps.device).contiguous(memory_format=torch.channels_last)
 
 
 class RegionVectors(ABC):
@@ -60,14 +69,9 @@ class RegionEncoder(RegionVectors):
 
     @torch.no_grad()
     def _maps(self, photos: Sequence[np.ndarray], boxes: Sequence[Boxes]) -> Tensor:
-        from torchvision.ops import roi_align
-
         up_to_res4, res5 = self._stages
-        res4 = up_to_res4(normalise(photos))
-        rois = np.concatenate([np.insert(each * self.size, 0, index, axis=1) for index, each in enumerate(boxes)])
-        corners = torch.tensor(rois, dtype=torch.float32, device=device())
-        regions = roi_align(res4, corners, 2 * GRID, spatial_scale=1 / 16, sampling_ratio=0, aligned=True)
-        return res5(regions.contiguous(memory_format=torch.channels_last))
+        corners = [each * self.size for each in boxes]
+        return res5(_roi_align(up_to_res4(normalise(photos)), corners, 2 * GRID, scale=1 / 16, samples=0))
 
 
 @dataclass(frozen=True)
@@ -78,8 +82,5 @@ class CropEncoder(RegionEncoder):
 
     @torch.no_grad()
     def _maps(self, photos: Sequence[np.ndarray], boxes: Sequence[Boxes]) -> Tensor:
-        from torchvision.ops import roi_align
-
-        corners = [torch.tensor(each * self.size, dtype=torch.float32, device=device()) for each in boxes]
-        crops = roi_align(normalise(photos), corners, self.side, sampling_ratio=2, aligned=True)
-        return nn.Sequential(*self._stages)(crops.contiguous(memory_format=torch.channels_last))
+        crops = _roi_align(normalise(photos), [each * self.size for each in boxes], self.side, scale=1, samples=2)
+        return nn.Sequential(*self._stages)(crops)

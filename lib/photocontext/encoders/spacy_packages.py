@@ -38,8 +38,8 @@ class SpacyPackage:
         if self._installed():
             return spacy.load(self.name, **parts)
         with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-            unpack(self._wheel(), Path(scratch))
-            return spacy.load(Path(scratch, self.name, f"{self.name}-{_RELEASE}"), **parts)
+            unpack(self._wheel(), Path(scratch, "wheel"))
+            return spacy.load(Path(scratch, "wheel", self.name, f"{self.name}-{_RELEASE}"), **parts)
 
     def _installed(self) -> Distribution | None:
         return next(iter(distributions(name=self.name)), None)
