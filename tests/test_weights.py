@@ -8,11 +8,13 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 import zipfile
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from importlib.metadata import distribution
 from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -26,7 +28,7 @@ from photocontext.encoders.entities import Tagger
 from photocontext.encoders.features import Features
 from photocontext.encoders.hub import MINILM, WEIGHTS, HubModel
 from photocontext.encoders.standard import Encoders, fetch_weights
-from photocontext.encoders.subjects import SubjectFinder, TopicFinder
+from photocontext.encoders.subjects import SubjectFinder
 from photocontext.encoders.words import SpacyVectors
 
 SMALL = ["config.json", "modules.json", "sentence_bert_config.json", "1_Pooling/config.json"]
@@ -104,6 +106,23 @@ def test_a_download_that_stopped_never_passes_for_a_whole_one(local_hub):
     assert contents(model.folder()) == FILES
 
 
+def test_a_model_is_downloaded_where_links_are_refused_as_on_windows(local_hub, monkeypatch):
+    def refuse(*_):
+        time.sleep(0.2)
+        raise OSError("A required privilege is not held by the client")
+
+    monkeypatch.setattr(os, "symlink", refuse)
+    with pytest.warns(UserWarning, match="symlinks"):
+        assert contents(MINILM.folder()) == FILES
+
+
+@pytest.mark.parametrize("error", [OSError(28, "No space left on device"), RuntimeError("Data processing error")])
+def test_a_failed_download_names_its_cause(local_hub, monkeypatch, error):
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", Mock(side_effect=error))
+    with pytest.raises(StudyError, match=error.args[-1]):
+        MINILM.folder()
+
+
 def test_a_sign_in_page_matters_only_to_a_model_that_is_not_cached(local_hub):
     MINILM.folder()
     local_hub.sign_in = True
@@ -123,7 +142,7 @@ def test_a_silent_hub_is_given_up_on_and_a_cached_model_does_not_wait(local_hub,
 
 
 def test_the_libraries_own_loaders_make_no_request_for_a_cached_model(server):
-    jobs = ["detector", "regions", "images", "patches", "joint", "sentences", "similarity", "entailment"]
+    jobs = ["detector", "regions", "images", "patches", "box_joint", "sentences", "similarity", "entailment"]
     fetch_weights(Encoders(), jobs)
     code = f"""
 import sys
@@ -155,7 +174,7 @@ def uninstall(server, tmp_path, monkeypatch):
 
 
 def test_spacys_pipelines_are_fetched_once_unless_installed_and_give_the_same(uninstall, server, tmp_path):
-    kinds, texts = (Tagger, SubjectFinder, TopicFinder, SpacyVectors), ["John Smith flew to Paris.", "dogs"]
+    kinds, texts = (Tagger, SubjectFinder, SpacyVectors), ["John Smith flew to Paris.", "dogs"]
     server.files.update(map(wheel_of, ["en_core_web_sm", "en_core_web_md"]))
     fetch_weights(Encoders(), ["tagger", "words"])
     expected = [kind()(texts) for kind in kinds]

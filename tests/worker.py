@@ -6,6 +6,7 @@ Arguments: a folder with photos/, a name for the result, and optionally the stag
 import os
 import signal
 import sys
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from photocontext.captioning.examples import Examples
 from photocontext.core import processes
 from photocontext.core.boxes import grid_cells
 from photocontext.core.cache import Cache
+from photocontext.core.devices import trained_on
 from photocontext.core.profiles import CosmosSettings, Layers, Schedule
 from photocontext.core.training import fit
 from photocontext.cosmos import heads
@@ -27,10 +29,12 @@ from photocontext.encoders.features import Features
 folder, name = Path(sys.argv[1]), sys.argv[2]
 
 
+steps = Counter()
+
+
 def step(stage, fatal):
-    """Count in the environment: any variable that a model's code reads is part of its key in the cache."""
-    os.environ[stage] = str(int(os.environ.get(stage, 0)) + 1)
-    if stage in sys.argv[3:] and int(os.environ[stage]) == fatal:
+    steps[stage] += 1
+    if stage in sys.argv[3:] and steps[stage] == fatal:
         os.kill(os.getpid(), signal.SIGKILL)
 
 
@@ -39,6 +43,7 @@ class Quarters:
     """Gives a photo's pixels as four vectors, and notes each photo that it sees."""
 
     size: int = 4
+    cache_key = 1
 
     def __call__(self, photos):
         step("extraction", fatal=4)
@@ -48,6 +53,8 @@ class Quarters:
 
 
 class MortalMatcher(Matcher):
+    cache_key = 1
+
     def forward(self, batch):
         step("training", fatal=12)
         return super().forward(batch)
@@ -72,5 +79,30 @@ writer = captioner.Captioner(
 curves = fit(
     writer, lambda rng: posts.batches(9, rng), lambda: posts.batches(9), schedule, 0, folder / "cache" / "w.pt"
 )
-losses = np.concatenate([history.val_loss, curves.train_loss, curves.val_loss])
-np.savez(folder / f"{name}-{processes.rank()}", regions=regions, losses=losses, weights=matcher.texts.layer.weight.data)
+
+
+class Idle(Matcher):
+    """A user's head with no `cache_key`, and a layer that it never uses."""
+
+    def __init__(self, *dims):
+        super().__init__(*dims)
+        self.unused = torch.nn.Linear(2, 2)
+
+
+uncached = heads.train(Idle, corpus, corpus, CosmosSettings((0,), schedule), folder / "cache")[0].history
+
+
+def lengths(texts):
+    return [np.array([[len(text)]]) for text in texts]
+
+
+# Processes may have decoded different captions. Ask once with no key, and once with.
+features, words = Features(Cache(folder / "cache" / "words")), ["a", "b" * (2 + processes.rank())]
+assert np.ravel(features.sentences(lengths, words)).tolist() == [1, 2 + processes.rank()]
+lengths.cache_key = 1
+assert np.ravel(features.sentences(lengths, words)).tolist() == [1, 2 + processes.rank()]
+
+losses = np.concatenate([history.val_loss, curves.train_loss, curves.val_loss, uncached.val_loss])
+weights = matcher.texts.layer.weight.detach().cpu()
+np.savez(folder / f"{name}-{processes.rank()}", regions=regions, losses=losses, weights=weights)
+print(*trained_on(), sep="\n", file=sys.stderr)

@@ -17,6 +17,7 @@ from photocontext.captioning.model import END_SLOT, UNKNOWN_SLOT, VERSION, Capti
 from photocontext.captioning.splits import Task
 from photocontext.core import training
 from photocontext.core.code import code_digest
+from photocontext.core.errors import StudyError
 from photocontext.core.profiles import CaptioningSettings
 from photocontext.encoders.words import WordPieces
 
@@ -43,12 +44,11 @@ class Reader:
 
 @dataclass(frozen=True)
 class Writer:
-    """A model at its best epoch, with its reader and its learning curves. `folder` holds its checkpoint."""
+    """A model at its best epoch, with its reader and its learning curves."""
 
     model: Captioner
     read: Reader
     history: pd.DataFrame
-    folder: Path
 
     def _on_device(self, batch: Batch) -> Batch:
         return Batch(*send_to_device(batch, self.model.outputs.device))
@@ -76,6 +76,8 @@ class Writer:
     @torch.no_grad()
     def attention(self, post: pd.DataFrame) -> pd.DataFrame:
         """Return the weights with which one post's caption was written: caption tokens by paragraph tokens."""
+        if not self.model.design.text:
+            raise StudyError(f"The {self.model.design.name} captioner reads no paragraph, so it attends to none.")
         batch, pieces = self._on_device(self.read(post.assign(caption="")).batch([0])), self.read.vocabulary.pieces
         caption = greedy(self.model, batch, CAPTION_TOKENS)
         weights = self.model.teach(batch._replace(caption=caption))[1][0].cpu().numpy()
@@ -93,7 +95,7 @@ def train(
     make: Callable[..., Captioner] = Captioner,
     start: Writer | None = None,
 ) -> Writer:
-    """Train a model of the class `make`, or load it if this very code has been trained so before.
+    """Train a model of the class `make`, or load it if the cache holds this very training.
 
     One with a `start` goes on from that model's weights, and can write the task's tokens as well as its.
     """
@@ -108,22 +110,32 @@ def train(
     torch.manual_seed(seed)
     table = torch.randn(len(vocabulary), layers.words) if design.scratch else pieces.table(layers.words)
     outputs = vocabulary.outputs(learn.captions, settings.min_count)
-    outputs = list(dict.fromkeys([*start.model.outputs.tolist(), *outputs])) if start else outputs
-    model, size = make(design, layers, table, outputs, torch.from_numpy(learn.images).float()), schedule.batch_size
-    for name, learnt in start.model.state_dict().items() if start else ():
-        if name != "slots":  # Only the last layer has grown, and its new rows come last.
-            model.state_dict()[name].view(-1)[: learnt.numel()] = learnt.flatten()
-    # The frozen table counts by how it is made, since its last bits depend on the number of threads.
-    code = make, [type(part) for part in model.modules()], list(model.parameters()), train, training.VERSION, VERSION
-    folder = cache / "captioners" / code_digest(code, design, pieces, schedule, outputs, learn.digest, val.digest, seed)
-    batches = partial(learn.batches, size), partial(val.batches, size)
-    history = training.fit(model, *batches, schedule, seed, folder / "model.pt", amsgrad=False)
-    return Writer(model, read, history, folder)
+    if start:
+        outputs = list(dict.fromkeys([*start.model.outputs.tolist(), *outputs]))
+    model = make(design, layers, table, outputs, torch.from_numpy(learn.images).float())
+    if start:
+        _take_weights(model, start.model)
+    # Its buffers count by what they are made from, since their last bits depend on the number of threads.
+    factory = None if make is type(model) else make
+    code = model, list(model.parameters()), factory, train, training.VERSION, VERSION
+    key = code_digest(code, design, pieces, schedule, outputs, learn.digest, val.digest, seed)
+    checkpoint = cache / "captioners" / f"{key}.pt" if key else None
+    batches = partial(learn.batches, schedule.batch_size), partial(val.batches, schedule.batch_size)
+    return Writer(model, read, training.fit(model, *batches, schedule, seed, checkpoint, amsgrad=False))
+
+
+def _take_weights(model: Captioner, earlier: Captioner) -> None:
+    """Copy in an earlier model's weights. Only the last layer has grown, and its new rows come last."""
+    for name, learnt in earlier.state_dict().items():
+        if name != "slots":
+            model.state_dict()[name].view(-1)[: learnt.numel()].copy_(learnt.flatten())
 
 
 def _allowed(scores: Tensor, step: int) -> Tensor:
     """Rule out the unknown token, and a caption with no words."""
-    scores[..., [UNKNOWN_SLOT] if step else [UNKNOWN_SLOT, END_SLOT]] = -torch.inf
+    scores[..., UNKNOWN_SLOT] = -torch.inf
+    if step == 0:
+        scores[..., END_SLOT] = -torch.inf
     return scores
 
 

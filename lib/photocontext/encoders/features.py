@@ -1,8 +1,8 @@
 """The frozen encoders, run through the cache: each sees an input once."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import batched
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,30 +11,22 @@ import numpy as np
 from photocontext.core.boxes import Boxes
 from photocontext.core.cache import Cache
 from photocontext.core.code import code_digest
-from photocontext.core.devices import QuickLinear, device, half_on_gpu
-from photocontext.core.files import file_digest, file_digests, fingerprint, in_threads
-from photocontext.core.photos import shaped_pixels, square_pixels
+from photocontext.core.devices import QuickLinear, half_on_gpu
+from photocontext.core.files import file_digests, fingerprint
 from photocontext.encoders.detector import Detections
 from photocontext.encoders.entities import LABELS, Entity, SpacyModel, with_hypernyms
-from photocontext.encoders.images import box_looks
-from photocontext.encoders.pixels import PHOTOS_PER_BATCH, PLAIN, View
+from photocontext.encoders.images import looks_of_boxes, looks_of_photos
+from photocontext.encoders.pixels import PLAIN, View, encode_photos, encode_regions
+from photocontext.encoders.sentences import as_rows
 from photocontext.encoders.subjects import Subject
 from photocontext.encoders.words import WordSequences, split_words
 
 # Raise a stage's version when it changes what it computes: the recorded results that used it then go stale.
 VERSIONS = {"detections": 1, "regions": 1, "grids": 1, "patches": 1, "images": 1, "joint_photos": 1, "joint_texts": 1}
-VERSIONS |= {"entities": 1, "subjects": 1, "topics": 1, "sentences": 1, "words": 1, "similarity": 1, "entailment": 1}
-VERSIONS |= {"looks": 1}
+VERSIONS |= {"entities": 1, "subjects": 1, "sentences": 1, "words": 1, "similarity": 1, "entailment": 1, "looks": 1}
 TEXTS_PER_SHARD = 4096
 
 type Encoder = Any  # One of those in `Encoders`, or any object that is called in the same way.
-
-
-def _decoded(encoder: Encoder, paths: Sequence[Path]) -> Iterator[list[np.ndarray]]:
-    """Yield a shard's photos batch by batch. Threads decode the later ones while the encoder works."""
-    pixels = shaped_pixels if getattr(encoder, "keeps_shape", False) else square_pixels
-    size = PHOTOS_PER_BATCH * (1 if device().type == "cpu" else 4)
-    yield from map(list, batched(in_threads(lambda path: pixels(path, encoder.size), paths), size))
 
 
 def _box_keys(items: Sequence[tuple[Path, Boxes]]) -> list[str]:
@@ -50,22 +42,22 @@ class Features:
     used: set[str] = field(default_factory=set, compare=False)  # the stages asked for so far
 
     def _cached(self, stage: str, compute: Any, items: list[Any], keys: list[str], shard: int = 0) -> list[np.ndarray]:
-        """Key a stage by all that `compute` is and reaches: the encoder's class, fields and code, and the decoding."""
+        """Key a stage by `compute`, which must hold all of its arithmetic: the code of this file is in no key."""
         self.used.add(stage)
+        code = code_digest(compute)
         release = compute.weights.release() if isinstance(compute, SpacyModel) else None
-        settings = {"version": VERSIONS[stage], "code": code_digest(compute), "release": release}
+        settings = {"version": VERSIONS[stage], "code": code, "release": release} if code else None
         with QuickLinear():
             return self.cache.arrays(stage, settings, items, keys, compute, shard)
 
     def _of_photos(self, stage: str, encoder: Encoder, encode: Any, photos: Iterable[Path]) -> list[np.ndarray]:
-        def compute(paths: Sequence[Path]) -> list[np.ndarray]:
-            return [out for batch in _decoded(encoder, paths) for out in encode(batch)]
-
+        paths = list(photos)
         with half_on_gpu():
-            return self._cached(stage, compute, paths := list(photos), file_digests(paths))
+            return self._cached(stage, partial(encode_photos, encoder, encode), paths, file_digests(paths))
 
     def _of_texts(self, stage: str, encoder: Encoder, texts: Iterable[Any], shard: int = TEXTS_PER_SHARD) -> list[Any]:
-        return self._cached(stage, encoder, texts := list(texts), list(map(fingerprint, texts)), shard)
+        items = list(texts)
+        return self._cached(stage, encoder, items, list(map(fingerprint, items)), shard)
 
     def detections(self, detector: Encoder, photos: Iterable[Path]) -> list[Detections]:
         """Return all of the detector's guesses for each photo."""
@@ -76,17 +68,9 @@ class Features:
         self, encoder: Encoder, photos: Iterable[Path], boxes: Iterable[Boxes], view: View = PLAIN
     ) -> list[np.ndarray]:
         """Return for each photo a vector per box and, last, one for the whole image."""
-
-        def compute(items: Sequence[tuple[Path, Boxes]]) -> list[np.ndarray]:
-            vectors: list[np.ndarray] = []
-            for batch in _decoded(encoder, [path for path, _ in items]):
-                its = zip(batch, items[len(vectors) :], strict=False)
-                seen = [view.apply(pixels, b, int(file_digest(p)[:8], 16)) for pixels, (p, b) in its]
-                vectors += encoder([pixels for pixels, _ in seen], [moved for _, moved in seen])
-            return vectors
-
+        items = list(zip(photos, boxes, strict=True))
         with half_on_gpu():
-            return self._cached("regions", compute, items := list(zip(photos, boxes, strict=True)), _box_keys(items))
+            return self._cached("regions", partial(encode_regions, encoder, view), items, _box_keys(items))
 
     def grids(self, encoder: Encoder, photos: Iterable[Path]) -> list[np.ndarray]:
         """Return each photo's 49 grid cells."""
@@ -126,33 +110,23 @@ class Features:
         words = [np.array([vocabulary.setdefault(word, len(vocabulary)) for word in split_words(t)]) for t in texts]
         return WordSequences(np.concatenate(self._of_texts("words", vectors, vocabulary)), words)
 
-    def topics(self, finder: Encoder, texts: Iterable[str]) -> list[tuple[str, str]]:
-        """Return each caption's subject as it is written, and as a phrase to ground: a name is just "a person"."""
-        texts = list(texts)
-        found = [row[0].tolist() for row in self._of_texts("topics", finder, texts)]
-        return [(t[i:j], "a person" if named else t[i:j]) for t, (i, j, named) in zip(texts, found, strict=True)]
-
     def joint_texts(self, encoder: Encoder, texts: Iterable[str]) -> list[np.ndarray]:
         """Return each text's vector in the space that it shares with photos, (1, dim)."""
         return self._of_texts("joint_texts", encoder, texts)
 
     def joint_photos(self, encoder: Encoder, photos: Iterable[Path]) -> list[np.ndarray]:
-        """Return each photo's vector or vectors on its way into that space."""
+        """Return each photo's patches on their way into that space."""
         return self._of_photos("joint_photos", encoder, encoder.photos, photos)
 
     def looks(self, encoder: Encoder, photos: Sequence[Path], boxes: Sequence[Boxes]) -> list[np.ndarray]:
         """Return for each photo its boxes' vectors in that space, as `box_looks` makes them."""
-
-        def compute(items: Sequence[tuple[np.ndarray, Boxes]]) -> list[np.ndarray]:
-            return [box_looks(encoder, *each) for each in items]
-
         items = list(zip(self.joint_photos(encoder, photos), boxes, strict=True))
-        return self._cached("looks", compute, items, _box_keys(list(zip(photos, boxes, strict=True))))
+        keys = _box_keys(list(zip(photos, boxes, strict=True)))
+        return self._cached("looks", partial(looks_of_boxes, encoder), items, keys)
 
-    def photo_fit(self, encoder: Encoder, photos: Iterable[Path], texts: Iterable[str]) -> np.ndarray:
-        """Return how well each text describes its photo, as a cosine."""
-        seen, read = self.joint_photos(encoder, photos), self.joint_texts(encoder, texts)
-        return np.array([(a.astype(float) @ b.T).item() for a, b in zip(seen, read, strict=True)])
+    def whole_looks(self, encoder: Encoder, photos: Iterable[Path]) -> list[np.ndarray]:
+        """Return the `looks` of each whole photo, without storing its patches, which take a hundred times the room."""
+        return self._of_photos("looks", encoder, partial(looks_of_photos, encoder), photos)
 
     def entailment(self, model: Encoder, premises: Iterable[str], hypotheses: Iterable[str]) -> np.ndarray:
         """Return each pair's log-probabilities of entailment, neither and contradiction, (pair, 3)."""
@@ -162,5 +136,5 @@ class Features:
     def similarity(self, model: Encoder, firsts: Iterable[str], seconds: Iterable[str]) -> np.ndarray:
         """Return each pair's similarity (COSMOS Eq. 3)."""
         pairs, shard = zip(firsts, seconds, strict=True), self.cache.shard_size
-        scores = self._of_texts("similarity", lambda new: list(np.reshape(model(new), (-1, 1, 1))), pairs, shard)
+        scores = self._of_texts("similarity", partial(as_rows, model), pairs, shard)
         return np.array([score.item() for score in scores])

@@ -6,17 +6,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import batched
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import torch
 from safetensors import SafetensorError
 from tokenizers import Tokenizer
 
-from photocontext.core.boxes import Boxes, grid_cells, intersection
+from photocontext.core.boxes import WHOLE_IMAGE, Boxes, grid_cells, intersection
 from photocontext.core.devices import device
 from photocontext.core.errors import StudyError
-from photocontext.encoders.hub import DINOV2, RESNET50, SIGLIP, SIGLIP2, HubModel, Weights
+from photocontext.encoders.hub import DINOV2, RESNET50, SIGLIP2, HubModel, Weights
 from photocontext.encoders.pixels import normalise
 
 
@@ -70,12 +70,14 @@ TOKENS = 64  # It learnt with every text padded to this length, and reads its an
 
 
 @dataclass(frozen=True)
-class JointEncoder:
-    """SigLIP's two towers, on photos squashed to `size` × `size`, as in its training."""
+class BoxJointEncoder:
+    """SigLIP 2's two towers, on photos squashed to `size` × `size`, as in its training.
 
-    weights: HubModel = SIGLIP
+    It stops before it pools a photo's patches, so that one pass serves for any number of boxes.
+    """
+
+    weights: HubModel = SIGLIP2
     size: int = 224
-    padding: ClassVar = "</s>"
 
     @cached_property
     def _model(self) -> Any:
@@ -87,13 +89,8 @@ class JointEncoder:
     def _tokenizer(self) -> Tokenizer:
         tokenizer = Tokenizer.from_file(str(self.weights.folder() / "tokenizer.json"))
         tokenizer.enable_truncation(TOKENS)
-        tokenizer.enable_padding(length=TOKENS, pad_id=tokenizer.token_to_id(self.padding), pad_token=self.padding)
+        tokenizer.enable_padding(length=TOKENS, pad_id=tokenizer.token_to_id("<pad>"), pad_token="<pad>")
         return tokenizer
-
-    @torch.no_grad()
-    def photos(self, photos: Sequence[np.ndarray]) -> list[np.ndarray]:
-        """Return each photo's unit vector, (1, dim)."""
-        return _units(self._model.get_image_features(torch.from_numpy(np.stack(photos)).to(device()) / 127.5 - 1))
 
     @torch.no_grad()
     def __call__(self, texts: Sequence[str]) -> list[np.ndarray]:
@@ -101,14 +98,6 @@ class JointEncoder:
         tokens = [each.ids for each in self._tokenizer.encode_batch(list(texts))]
         batches = (torch.tensor(batch, device=device()) for batch in batched(tokens, 16))
         return [vector for batch in batches for vector in _units(self._model.get_text_features(batch))]
-
-
-@dataclass(frozen=True)
-class BoxJointEncoder(JointEncoder):
-    """SigLIP 2, stopped before it pools a photo's patches, so that one pass serves for any number of boxes."""
-
-    weights: HubModel = SIGLIP2
-    padding: ClassVar = "<pad>"
 
     @torch.no_grad()
     def photos(self, photos: Sequence[np.ndarray]) -> list[np.ndarray]:
@@ -140,6 +129,18 @@ def box_looks(encoder: BoxJointEncoder, patches: np.ndarray, boxes: Boxes) -> np
     share, each_patch = covered.mean(axis=1, keepdims=True), encoder.pool(patches, np.eye(len(patches)))
     contrast = (covered - share) @ each_patch / len(patches) / np.sqrt(share * (1 - share) + 1e-3)
     return np.hstack([encoder.pool(patches, covered), contrast]).astype(np.float16)
+
+
+def looks_of_boxes(encoder: BoxJointEncoder, items: Sequence[tuple[np.ndarray, Boxes]]) -> list[np.ndarray]:
+    """Return `box_looks` for each photo's patches and boxes."""
+    return [box_looks(encoder, patches, boxes) for patches, boxes in items]
+
+
+def looks_of_photos(encoder: BoxJointEncoder, photos: Sequence[np.ndarray]) -> list[np.ndarray]:
+    """Return `box_looks` for the whole of each photo."""
+    patches = encoder.photos(photos)
+    with torch.autocast(device().type, enabled=False):  # Boxes are pooled in full precision too.
+        return [box_looks(encoder, each, WHOLE_IMAGE) for each in patches]
 
 
 def _units(vectors: torch.Tensor) -> list[np.ndarray]:
