@@ -1,6 +1,5 @@
 """Result tables on disk: a CSV of numbers, a JSON file that says how they were made, and the rows behind them."""
 
-import io
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass

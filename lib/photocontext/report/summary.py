@@ -97,7 +97,9 @@ def findings_chart(tables: Mapping[str, Table]) -> Figure:
         "a box and the\nwhole photo": (audited("its own IoU", "exact_with_whole_image"), VERMILION),
         "the same, in\nanother photo": (audited("another row's IoU", "exact_with_whole_image"), GREY),
     }
-    printed = paper_values("captioning_table1", "cider_authors", ["image-only", "text-only", "contextual"], "Reddit -NE")
+    printed = paper_values(
+        "captioning_table1", "cider_authors", ["image-only", "text-only", "contextual"], "Reddit -NE"
+    )
     captions = {
         "its best model,\nas printed": (pd.Series(dict.fromkeys(["value", "low", "high"], printed.max())), VERMILION),
         "one caption\nfor every post": (table.number("Reddit -NE", "constant caption", "cider_authors"), GREY),

@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from photocontext.core.results import Table, published
-from photocontext.core.statistics import MINUS, with_interval
+from photocontext.core.statistics import MINUS, ONE_SEED, with_interval
 from photocontext.report.captions import caption_of
 from photocontext.report.style import metric_name
 from photocontext.report.tables import Comparison, papers_rows
@@ -17,7 +17,7 @@ METRICS, LINES, CHARACTERS = 3, 48, 76  # The most that fit across a page, down 
 CAPTION_CHARACTERS = 55  # take the room of one such line
 # Columns' shares of a line. A narrow cell has its interval below its value, and a wide one beside it.
 PAPER, NARROW, WIDE = 0.085, 0.19, 0.29
-ONE_SEED, DAGGER = " (one seed)", r"$^\dagger$"
+DAGGER = r"$^\dagger$"
 INTERVALS = "Brackets hold 95% intervals."
 
 _ESCAPES = {each: f"\\{each}" for each in "&%$#_{}"} | {"×": r"$\times$", "−": "$-$", "“": "``", "”": "''", '"': "''"}

@@ -14,7 +14,6 @@ from photocontext.captioning.stand_in import ON_TOPIC, as_posts
 from photocontext.collect.news import group_copies
 from photocontext.collect.ratings import choose_posts
 from photocontext.run.caption_lab import CaptionLab
-from photocontext.tools.tasks import row_ids, store_answers
 
 POOLED = "both corpora"
 PRETRAINING_PHOTOS = {"train": 1000, "val": 100}  # of Flickr8k
@@ -106,14 +105,8 @@ class RealCaptions:
         """Store some variants' scores on each post, as means over seeds, for `score` to pair another method with."""
         means = outcomes[outcomes.dataset == POOLED].groupby(["variant", "id"])[["cider", "rouge_l"]].mean()
         said = {name: means.loc[name].loc[self.posts.id].to_numpy() for name in variants}
-        ids, study = row_ids(self.posts.assign(photo=self.posts.image), "paragraph"), self.lab.study
-        note = f"{self.label} Ours are cross-validated on these posts."
-        store_answers(study.claim() / "results" / "answers" / "captioning.json", ids, said, note)
-
-    @property
-    def label(self) -> str:
-        """The words that go wherever these numbers do."""
-        return self.lab.study.captioning_label.replace("Small models, one seed.", "Small LSTMs, three seeds.")
+        rows, note = self.posts.assign(photo=self.posts.image), "Ours are cross-validated on these posts."
+        self.lab.study.store_answers("captioning", rows, ["paragraph"], said, note)
 
     def for_raters(self, designs: list[Design]) -> tuple[pd.DataFrame, dict[str, list[str]]]:
         """Return some posts, and their captions by the picker and each design's first seed, from the other folds.
