@@ -53,24 +53,25 @@ def readable(paragraph: str) -> str:
 def _stretches(doc: Any) -> Iterator[tuple[int, int, str]]:
     for chunk in doc.noun_chunks:
         if chunk.root.pos_ != "PRON":
-            yield chunk.start, chunk.end, KINDS[0]
+            yield chunk.start, chunk.end, "noun phrase"
             last = chunk.root.right_edge.i + 1
             for later in doc.noun_chunks:
                 if chunk.end < later.end < last:
-                    yield chunk.start, later.end, KINDS[1]
-            yield chunk.start, max(last, chunk.end), KINDS[2]
+                    yield chunk.start, later.end, "with what follows"
+            yield chunk.start, max(last, chunk.end), "whole noun phrase"
     for token in doc:
         subjects = [child for child in token.lefts if child.dep_ in {"nsubj", "nsubjpass"}]
         ends = [child.right_edge.i + 1 for child in token.rights if child.dep_ in {"dobj", "attr", "prep", "agent"}]
-        yield from ((subjects[0].left_edge.i, end, KINDS[3]) for end in ends if subjects and token.dep_ != "relcl")
-    yield from ((sentence.start, sentence.end, KINDS[4]) for sentence in doc.sents)
+        yield from ((subjects[0].left_edge.i, end, "clause") for end in ends if subjects and token.dep_ != "relcl")
+    yield from ((sentence.start, sentence.end, "sentence") for sentence in doc.sents)
 
 
 def _spans(doc: Any) -> dict[Any, str]:
     """Return each stretch once, less the punctuation at its ends, if its brackets and quotes are whole."""
     found = {}
     for start, end, kind in _stretches(doc):
-        while start < end and doc[end - 1].text in {*",;:-–—(", *"." * (kind != KINDS[4])}:
+        trailing = set(",;:-–—(") if kind == "sentence" else set(".,;:-–—(")
+        while start < end and doc[end - 1].text in trailing:
             end -= 1
         while start < end and (doc[start].is_space or doc[start].text in {*".,;:-–—)"}):
             start += 1
@@ -80,7 +81,7 @@ def _spans(doc: Any) -> dict[Any, str]:
         )
         if is_whole and 0 < end - start <= LONGEST and any(map(str.isalpha, text)):
             found[start, end] = kind
-    return {doc[start:end]: kind for (start, end), kind in (found or {(0, LONGEST): KINDS[4]}).items()}
+    return {doc[start:end]: kind for (start, end), kind in (found or {(0, LONGEST): "sentence"}).items()}
 
 
 def _things(doc: Any, again: np.ndarray) -> list[str]:
@@ -102,7 +103,7 @@ def _things(doc: Any, again: np.ndarray) -> list[str]:
 def read_phrases(doc: Any) -> Phrases:
     """Return the phrases of a parsed paragraph. There is at least one."""
     spans, starts = _spans(doc), [sentence.start for sentence in doc.sents]
-    words = [token.lower_ * (not token.is_punct and not token.is_space) for token in doc]
+    words = ["" if token.is_punct or token.is_space else token.lower_ for token in doc]
     is_content = np.array([bool(word) and not token.is_stop for word, token in zip(words, doc, strict=True)])
     sentence, stems = np.searchsorted(starts, range(len(doc)), "right") - 1, Counter(each.lower_[:6] for each in doc)
     # What a paragraph repeats is its topic.

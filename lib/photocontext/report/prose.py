@@ -18,7 +18,7 @@ WARNING = "These results do not support this:"
 
 @dataclass(frozen=True)
 class Number:
-    """A stored number. A difference is `above` zero, `below` it or `level` with it, as its interval is."""
+    """A stored number. A difference is `above` zero or `below` it only if its whole interval is."""
 
     value: float
     low: float = nan
@@ -68,11 +68,6 @@ class Number:
     def below(self) -> bool:
         """Whether the whole interval is below zero."""
         return self.high < 0
-
-    @property
-    def level(self) -> bool:
-        """Whether the interval holds zero."""
-        return self.low <= 0 <= self.high
 
 
 @dataclass

@@ -71,6 +71,6 @@ def read_requests(
             texts = tuple(checked_text(column, values[column]) for column in given)
             requests.append(Request(photo, size_of(photo), texts))
         except StudyError as problem:
-            hint = " Paths start from --images, by default the file's folder." * ("no photo at" in str(problem))
+            hint = " Paths start from --images, by default the file's folder." if "no photo at" in str(problem) else ""
             requests.append(Request(error=f"{path.name}, {place}: {problem}{hint}"))
     return requests
