@@ -37,7 +37,7 @@ def table_of(variants, name="mine", datasets=("d",), metrics=("accuracy",)):
 def test_a_table_that_is_too_wide_or_too_long_is_noticed(tmp_path):
     assert "Overfull" in compiled(tmp_path, [latex(table_of(["wide" * 40]))])[0]
     long = pd.DataFrame({"accuracy": ["0.5"] * 80}, ["a"] * 80)
-    assert "Float too large" in compiled(tmp_path, [frame_latex(long, "long", "")])[0]
+    assert "Float too large" in compiled(tmp_path, [frame_latex(long, "long", "d", "")])[0]
 
 
 @needs_latex
@@ -95,6 +95,6 @@ def test_the_papers_number_stands_beside_ours():
 
 def test_a_number_from_one_seed_has_a_dagger():
     frame = pd.DataFrame({"accuracy": ["0.700 [0.600, 0.800] (one seed)", "0.500 [0.400, 0.600]"]}, ["a", "b"])
-    text = frame_latex(frame, "mine", "Mine.")
+    text = frame_latex(frame, "mine", "d", "Mine.")
     assert r"a & 0.700$^\dagger$ " in text and "b & 0.500 " in text and r"$^\dagger$From one seed." in text
-    assert "dagger" not in frame_latex(frame[1:], "mine", "Mine.")
+    assert "dagger" not in frame_latex(frame[1:], "mine", "d", "Mine.")

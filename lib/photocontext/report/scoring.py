@@ -139,7 +139,7 @@ def _write(table: Table, out: Path) -> None:
     plt.close(figure)
     table.save(out)
     panels = [
-        frame_latex(frame, f"{table.name}-{number}", f"Your method beside ours: {title}. {table.about['label']}")
+        frame_latex(frame, f"{table.name}-{number}", title, f"Your method beside ours. {table.about['label']}")
         for number, (title, frame) in enumerate(_side_by_side(table.rows).items(), 1)
     ]
     write_file(out / f"{table.name}.tex", "\n".join(panels))

@@ -2,12 +2,14 @@
 
 import re
 import textwrap
+from collections import defaultdict
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 
 import pandas as pd
 
-from photocontext.core.results import Table, published
+from photocontext.core.results import Table
 from photocontext.core.statistics import MINUS, with_interval
 from photocontext.report.captions import caption_of
 from photocontext.report.style import metric_name
@@ -23,6 +25,8 @@ INTERVALS = "Brackets hold 95% intervals."
 _ESCAPES = {each: f"\\{each}" for each in "&%$#_{}"} | {"×": r"$\times$", "−": "$-$", "“": "``", "”": "''", '"': "''"}
 _ESCAPES |= {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 _ESCAPES |= {"<": "$<$", ">": "$>$", "|": "$|$", "[": "{[}", "]": "{]}", "*": "{*}"}
+
+type Cells = dict[tuple[str, str], str]  # by dataset and variant
 
 
 def escaped(text: str) -> str:
@@ -41,95 +45,71 @@ def _number(text: str) -> str:
     return cell
 
 
-def _row(cells: Sequence[str]) -> str:
-    return " & ".join(cells) + r" \\"
-
-
-def _heading(text: str, columns: int) -> list[str]:
-    return [r"\midrule", rf"\multicolumn{{{columns}}}{{l}}{{\itshape {escaped(text)}}} \\"]
-
-
-def _column(share: float, side: str = "centering") -> str:
-    return rf">{{\{side}\arraybackslash}}p{{\dimexpr{share:.3f}\linewidth-2\tabcolsep}}"
-
-
-def _columns(shares: Sequence[float]) -> list[str]:
-    """Return columns of numbers, after one of names that takes the rest of the line."""
-    return [_column(0.995 - sum(shares), r"raggedright\hangindent0.7em"), *map(_column, shares)]
-
-
-def _float(name: str, caption: str, columns: Sequence[str], lines: Sequence[str]) -> str:
-    """Return a `table*`, which spans a page of one column or of two."""
-    label, caption = re.sub(r"[^\w-]+", "-", name), escaped(caption)
-    if any(DAGGER in line for line in lines):
+def _float(frame: pd.DataFrame, name: str, caption: str, shares: Sequence[float]) -> str:
+    """Return a `table*`, which spans one column or two. Cells are LaTeX, and the index holds headings and names."""
+    widths = [rf"\dimexpr{share:.3f}\linewidth-2\tabcolsep" for share in (0.995 - sum(shares), *shares)]
+    columns = "".join(rf">{{\raggedright\arraybackslash}}p{{{width}}}" for width in widths)
+    titles = [title if title == "paper" else rf"\textbf{{{escaped(title)}}}" for title in frame.columns]
+    lines = [" & ".join(["", *titles]) + r" \\"]
+    for heading, part in frame.groupby(level=0, sort=False):
+        lines += [r"\midrule", rf"\multicolumn{{{len(widths)}}}{{l}}{{\itshape {escaped(heading)}}} \\"]
+        for (_, row), cells in part.iterrows():
+            lines.append(" & ".join([rf"\hangindent0.7em {escaped(row)}", *cells]) + r" \\")
+    body, label, caption = "\n".join(lines), re.sub(r"[^\w-]+", "-", name), escaped(caption)
+    if DAGGER in body:
         caption += f" {DAGGER}From one seed."
-    start = [
-        r"% Needs \usepackage{array,booktabs}.",
-        r"\begin{table*}[htbp]",
-        r"\centering\footnotesize\setlength{\tabcolsep}{2pt}\setlength{\belowcaptionskip}{4pt}",
-        rf"\caption{{{caption}}}\label{{tab:{label}}}",
-        rf"\begin{{tabular}}{{{''.join(columns)}}}",
-    ]
-    return "\n".join([*start, r"\toprule", *lines, r"\bottomrule", r"\end{tabular}", r"\end{table*}", ""])
+    return rf"""% Needs \usepackage{{array,booktabs}}.
+\begin{{table*}}[htbp]
+\centering\footnotesize\setlength{{\tabcolsep}}{{2pt}}\setlength{{\belowcaptionskip}}{{4pt}}
+\caption{{{caption}}}\label{{tab:{label}}}
+\begin{{tabular}}{{{columns}}} \toprule
+{body}
+\bottomrule \end{{tabular}}
+\end{{table*}}
+"""
 
 
-def _shares(metrics: int, has_paper: bool) -> list[float]:
-    """Return the shares of one metric's columns, in a table of so many metrics."""
-    if has_paper:
-        return [PAPER, WIDE if metrics == 1 else NARROW]
-    return [WIDE if metrics < METRICS else NARROW]
+def _shares(titles: pd.Index) -> list[float]:
+    return [PAPER if title == "paper" else WIDE if len(titles) <= 2 else NARROW for title in titles]
 
 
-def _fitting(rows: pd.DataFrame, metrics: list[str], has_paper: bool, room: float) -> tuple[list[str], pd.DataFrame]:
-    """Return the metrics, and the datasets and variants, that fit on so many lines.
-
-    Later datasets go first, and whole. Then metrics do, and only then the first dataset's last variants.
-    """
-    names = rows.loc[rows.metric.isin(metrics), ["dataset", "variant"]].drop_duplicates()
-    shares = _shares(len(metrics), has_paper)
-    width = int(CHARACTERS * (1 - sum(shares) * len(metrics)))
-    least = 2 if NARROW in shares else 1
-    lines = names.variant.map(lambda name: max(least, len(textwrap.wrap(name, width))))
-    headings = 1.5 * ~names.dataset.duplicated()
-    fits = (lines + headings).cumsum() <= room
-    whole = fits.groupby(names.dataset).transform("all")
-    if whole.any():
-        return metrics, names[whole]
-    return _fitting(rows, metrics[:-1], has_paper, room) if len(metrics) > 1 else (metrics, names[fits])
+def _fitting(frame: pd.DataFrame, room: float) -> pd.Series:
+    """Say of each row whether it fits on so many lines."""
+    shares = _shares(frame.columns)
+    width, least = int(CHARACTERS * (1 - sum(shares))), 2 if NARROW in shares else 1
+    lines = pd.Series([max(least, len(textwrap.wrap(name, width))) for _, name in frame.index], frame.index)
+    headings = 1.5 * ~frame.index.get_level_values(0).duplicated()
+    return (lines + headings).cumsum() <= room
 
 
 def _sheet(table: Table, rows: pd.DataFrame, name: str, says: str) -> str:
-    """Return a table with a column for each metric. The paper's metrics and datasets come first, with its numbers."""
-    ours = {(row.dataset, row.variant, row.metric): _number(with_interval(row)) for row in rows.itertuples()}
-    theirs = {
-        (dataset, row.variant, metric): f"{row.value:,g}"
-        for dataset, metric in set(zip(rows.dataset, rows.metric, strict=True))
-        for row in papers_rows(table, metric, dataset).itertuples()
-    }
-    shared = pd.DataFrame([key for key in ours if key in theirs], columns=["dataset", "variant", "metric"])
-    in_paper = [metric for metric in published(table.name).metric.unique() if metric in set(shared.metric)]
-    rows = pd.concat(rows[rows.dataset == each] for each in pd.concat([shared.dataset, rows.dataset]).unique())
-    metrics = in_paper or list(rows.metric[rows.dataset == rows.dataset.iloc[0]].unique())
+    """Return what fits a page, with the paper's metrics and datasets first, and its number to the left of ours."""
+    ours, theirs = defaultdict[str, Cells](dict), defaultdict[str, Cells](dict)  # by metric
+    for (dataset, metric), part in rows.groupby(["dataset", "metric"], sort=False):
+        ours[metric] |= {(dataset, row.variant): _number(with_interval(row)) for row in part.itertuples()}
+        for row in papers_rows(table, metric, dataset).itertuples():
+            if (dataset, row.variant) in ours[metric]:
+                theirs[metric][dataset, row.variant] = f"{row.value:,g}"
+    datasets = dict.fromkeys([*(dataset for cells in theirs.values() for dataset, _ in cells), *rows.dataset])
+    names = [(each, variant) for each in datasets for variant in rows.variant[rows.dataset == each].unique()]
+    metrics = list(theirs or rows.metric[rows.dataset == names[0][0]].unique())
     caption = f"{says} {table.about['label']} {INTERVALS}"
-    metrics, shown = _fitting(rows, metrics[:METRICS], bool(in_paper), LINES - len(caption) / CAPTION_CHARACTERS)
-
-    sides, shares = [theirs, ours] if in_paper else [ours], _shares(len(metrics), bool(in_paper))
-    columns = _columns(shares * len(metrics))
-    titles = [rf"\multicolumn{{{len(sides)}}}{{{_column(sum(shares))}}}{{{escaped(metric_name(m))}}}" for m in metrics]
-    lines = [_row(["", *titles])]
-    if in_paper:
-        lines.append(_row(["", *["paper", "ours"] * len(metrics)]))
-    for dataset, variants in shown.groupby("dataset", sort=False).variant:
-        lines += _heading(dataset, len(columns))
-        for variant in variants:
-            cells = [side.get((dataset, variant, metric), "") for metric in metrics for side in sides]
-            lines.append(_row([escaped(variant), *cells]))
-
-    all_rows, all_metrics = rows.groupby(["dataset", "variant"]).ngroups, rows.metric.nunique()
-    if len(shown) < all_rows or len(metrics) < all_metrics:
-        caption += f" Shown are {len(shown)} of {all_rows} rows and {len(metrics)} of {all_metrics} metrics:"
+    # Later datasets are left out first, and whole. Then metrics are, and only then the first dataset's last rows.
+    for count in range(min(len(metrics), METRICS), 0, -1):
+        columns = [pd.Series(ours[metric], name=metric_name(metric)) for metric in metrics[:count]]
+        if theirs:
+            papers = [pd.Series(theirs[metric], name="paper") for metric in metrics[:count]]
+            columns = list(chain(*zip(papers, columns, strict=True)))
+        frame = pd.concat(columns, axis=1).reindex(names).dropna(how="all").fillna("")
+        fits = _fitting(frame, LINES - len(caption) / CAPTION_CHARACTERS)
+        whole = fits.groupby(level=0).transform("all")
+        if whole.any():
+            break
+    frame = frame[whole if whole.any() else fits]
+    if len(frame) < len(names) or count < len(ours):
+        caption += f" Shown are {len(frame)} of {len(names)} rows and {count} of {len(ours)} metrics:"
         caption += f" {table.name}.csv has the rest."
-    return _float(name, caption, columns, lines)
+    return _float(frame, name, caption, _shares(frame.columns))
 
 
 def sheets(table: Table) -> dict[Path, str]:
@@ -148,19 +128,12 @@ def latex(table: Table) -> str:
     return next(iter(sheets(table).values()), "")
 
 
-def frame_latex(frame: pd.DataFrame, name: str, caption: str) -> str:
-    """Return a short table whose one or two columns hold numbers, as `with_interval` writes them."""
-    lines = [_row(["", *map(escaped, frame.columns)]), r"\midrule"]
-    lines += [_row([escaped(variant), *map(_number, cells)]) for variant, cells in frame.iterrows()]
-    return _float(name, f"{caption} {INTERVALS}", _columns([WIDE] * len(frame.columns)), lines)
+def frame_latex(frame: pd.DataFrame, name: str, heading: str, caption: str) -> str:
+    """Return a short table whose cells are numbers, as `with_interval` writes them."""
+    return _float(pd.concat({heading: frame.map(_number)}), name, f"{caption} {INTERVALS}", _shares(frame.columns))
 
 
 def claims_latex(claims: Comparison) -> str:
     """Return the papers' claims, each with our evidence and verdict."""
-    columns = [_column(share, "raggedright") for share in (0.29, 0.26, NARROW, 0.255)]
-    lines = [_row(["claim", "evidence", "ours", "verdict"])]
-    for paper, part in claims.frame.reset_index().groupby("paper", sort=False):
-        lines += _heading(str(paper), len(columns))
-        for row in part.itertuples():
-            lines.append(_row([escaped(row.claim), escaped(row.evidence), _number(row.ours), escaped(row.verdict)]))
-    return _float("claims", f"The papers' claims, and what we found. {claims.note}", columns, lines)
+    frame = claims.frame.map(escaped).assign(ours=claims.frame.ours.map(_number))
+    return _float(frame, "claims", f"The papers' claims, and what we found. {claims.note}", [0.26, NARROW, 0.255])
