@@ -5,7 +5,7 @@ import builtins
 import logging
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import is_dataclass
 from functools import cache, cached_property, partial
@@ -55,48 +55,51 @@ def _say_once(message: str) -> None:
 
 def _value(thing: Any, modules: list[str], in_our_module: bool = False) -> Any:
     """Describe something in JSON's terms, and add the modules of ours that it needs to `modules`."""
-
-    def each(*parts: Any) -> list[Any]:
-        return [_value(part, modules, in_our_module) for part in parts]
-
+    parts: Iterable[Any]
     match thing:
         case str() | bytes() | int() | float() | range() | np.generic() | None:
             return repr(thing)
         case np.ndarray() | re.Pattern():
             return joblib.hash(thing)
         case list() | tuple() if not callable(thing):
-            return each(*thing)
+            parts = thing
         case set() | frozenset():
-            return each(*sorted(thing, key=repr))
+            parts = sorted(thing, key=repr)
         case Mapping() if not callable(thing):
-            return each(*thing.items())
+            parts = thing.items()
         case partial():
-            return each(thing.func, thing.args, thing.keywords)
+            parts = thing.func, thing.args, thing.keywords
         case MethodType():
-            return each(thing.__name__, thing.__self__)
+            parts = thing.__name__, thing.__self__
         case property(fget=function) | cached_property(func=function):
-            return each(function)
+            parts = [function]
+        case _:
+            parts = _parts_of_object(thing, modules, in_our_module)
+    return [_value(part, modules, in_our_module) for part in parts]
 
+
+def _parts_of_object(thing: Any, modules: list[str], in_our_module: bool) -> list[Any]:
+    """Return what stands for a function, a class or an instance in a key. That depends on who wrote it."""
     code = thing if isinstance(thing, Code) else type(thing)
     owner, name = _owner(code), getattr(code, "__qualname__", code.__name__)
     if owner == "photocontext":
         _note_module(code, modules)
-        return [name, each(_attributes(thing))]
+        return [name, _attributes(thing)]
     if "cache_key" in vars(code) or "cache_key" in getattr(thing, "__dict__", {}):
         our_bases = [base for base in getattr(code, "__mro__", []) if _owner(base) == "photocontext"]
-        described = [name, each(thing.cache_key, *our_bases)]
+        known = []
         for attribute in _attributes(thing).items():
-            with suppress(_UnknownError):  # Its `cache_key` answers for these.
-                described.append(each(*attribute))
-        return described
+            with suppress(_UnknownError):  # Its `cache_key` answers for the others.
+                known.append(_value(attribute, modules))
+        return [name, thing.cache_key, our_bases, known]
     if owner != "user" and hasattr(thing, "__wrapped__"):  # A library's decorator.
-        return each(thing.__wrapped__)
+        return [thing.__wrapped__]
     if owner == "torch" and name in {"Tensor", "Parameter"} and thing is not code:
-        return each(thing.detach().cpu().double().numpy(), thing.requires_grad)
+        return [thing.detach().cpu().double().numpy(), thing.requires_grad]
     if owner == "torch" and (thing is code or hasattr(thing, "named_modules")):
-        return [name, each(_attributes(thing))]
+        return [name, _attributes(thing)]
     if owner != "user" and in_our_module and (hasattr(thing, "__name__") or not callable(thing)):
-        return getattr(thing, "__name__", name)  # An import, a type's alias, a logger.
+        return [getattr(thing, "__name__", name)]  # An import, a type's alias, a logger.
     raise _UnknownError(f"{name} has no `cache_key` of its own")
 
 
