@@ -190,6 +190,7 @@ def test_data_says_what_is_present_and_how_to_get_the_rest(photocontext, tmp_pat
     assert "present  Flickr30k Entities (for laptop)" in out
     assert "missing  COSMOS's test split" in out
     (tmp_path / "reddit/data").mkdir(parents=True)
+    (tmp_path / "reddit/data/posts.json").touch()
     assert "Lacks reddit/images or reddit/image_feats" in photocontext("data", "--data", tmp_path)[1]
 
 

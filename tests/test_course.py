@@ -60,7 +60,8 @@ def test_the_set_up_cell_installs_only_where_the_package_is_missing(monkeypatch)
     exec(cell, {"input": lambda _: "my copy"}, {"ran": (ran := [])})
     assert not ran
     monkeypatch.setattr(importlib.util, "find_spec", lambda _: None)
-    exec(cell, {"input": lambda _: "my copy"})
+    with pytest.raises(SystemExit, match="restart the kernel"):
+        exec(cell, {"input": lambda _: "my copy"})
     assert ran == ["my copy"]
 
 

@@ -14,6 +14,7 @@ import pandas as pd
 import pytest
 import torch
 import torchvision
+from planted_cues import planted_cues
 from pretend_gpu import pretend_gpu
 from skimage import data
 
@@ -27,9 +28,9 @@ from photocontext.cosmos import AttRnn, Eann, EmbraceNet, FullImage, Matcher, Se
 from photocontext.encoders.hub import RESNET18
 from photocontext.encoders.regions import CropEncoder, RegionEncoder
 from photocontext.encoders.words import WordPieces
-from photocontext.grounder import BridgeMatcher
+from photocontext.grounder import BridgeMatcher, Grounder
 from photocontext.run.plan import NOTEBOOKS
-from photocontext.tools.shipped import load_head, save_head
+from photocontext.tools.stored_heads import load_head, save_head
 
 OLD_CARD = RuntimeError("CUDA error: no kernel image is available for execution on the device\nMore advice.")
 
@@ -122,6 +123,10 @@ def check_head(make, corpus, folder):
 @pytest.mark.parametrize("name", HEADS)
 def test_a_head_trains_and_answers_on_a_gpu(name, planted, tmp_path):
     check_head(HEADS[name], planted(8, 0)[0], tmp_path)
+
+
+def test_the_grounder_trains_and_answers_on_a_gpu(planted, tmp_path):
+    check_head(partial(Grounder, weights={"learnt": 1.0, "size": 0.1}), planted_cues(planted(8, 0)[0]), tmp_path)
 
 
 def test_the_pretend_gpu_catches_a_tensor_that_was_left_on_the_cpu(planted, tmp_path):

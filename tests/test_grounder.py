@@ -15,7 +15,7 @@ from photocontext import ground
 from photocontext.core.boxes import WHOLE_IMAGE, grid_cells, iou
 from photocontext.core.profiles import CosmosSettings, Schedule
 from photocontext.cosmos import heads
-from photocontext.encoders.images import BoxJointEncoder, JointEncoder, box_looks
+from photocontext.encoders.images import BoxJointEncoder, box_looks
 from photocontext.grounder import Grounder, fit_weights
 from photocontext.grounder.fitting import Candidates
 from photocontext.grounder.phrases import RELATIONS, plainly, read_phrase
@@ -76,7 +76,8 @@ def test_the_whole_photos_look_is_siglips_own_vector_and_has_no_contrast():
     encoder = BoxJointEncoder()
     cat = [np.array(Image.fromarray(data.chelsea()).resize((224, 224))).transpose(2, 0, 1)]
     look, contrast = np.split(box_looks(encoder, encoder.photos(cat)[0], WHOLE_IMAGE), 2, axis=1)
-    np.testing.assert_allclose(look, JointEncoder.photos(encoder, cat)[0], atol=2e-3)
+    whole = encoder._model.get_image_features(torch.from_numpy(np.stack(cat)) / 127.5 - 1).detach()
+    np.testing.assert_allclose(look, torch.nn.functional.normalize(whole)[0], atol=2e-3)
     np.testing.assert_allclose(contrast, 0, atol=1e-4)
 
 

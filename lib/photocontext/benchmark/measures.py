@@ -16,7 +16,8 @@ from torch import Tensor, nn
 
 from photocontext.captioning.examples import Batch, Examples
 from photocontext.captioning.model import CONTEXTUAL, Captioner, Memory
-from photocontext.captioning.writer import CAPTION_TOKENS, PARAGRAPH_TOKENS, POSTS_AT_ONCE, beam_search
+from photocontext.captioning.splits import CAPTION_TOKENS
+from photocontext.captioning.writer import PARAGRAPH_TOKENS, POSTS_AT_ONCE, beam_search
 from photocontext.core.boxes import WHOLE_IMAGE
 from photocontext.core.cache import Cache
 from photocontext.core.devices import device, half_on_gpu

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import batched
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -10,8 +10,10 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import pairwise_distances_argmin
 
 from photocontext.captioning.metrics import plain, word_scores
-from photocontext.captioning.splits import english
-from photocontext.captioning.writer import CAPTION_TOKENS, ImageVectors
+from photocontext.captioning.splits import CAPTION_TOKENS, english
+
+if TYPE_CHECKING:  # `score` needs this module, and no torch.
+    from photocontext.captioning.writer import ImageVectors
 
 
 def constant_caption(train: pd.DataFrame) -> str:
@@ -54,7 +56,7 @@ def nearest_by_paragraph(train: pd.DataFrame, posts: pd.DataFrame) -> list[str]:
     return _nearest(train, words.fit_transform(train.paragraph), words.transform(posts.paragraph))
 
 
-def nearest_by_photo(train: pd.DataFrame, posts: pd.DataFrame, images: ImageVectors) -> list[str]:
+def nearest_by_photo(train: pd.DataFrame, posts: pd.DataFrame, images: "ImageVectors") -> list[str]:
     """Return the first caption of the training photo that looks most like each post's."""
     train = train.drop_duplicates("photo")
     return _nearest(train, images(train.image).astype(np.float32), images(posts.image).astype(np.float32))

@@ -16,6 +16,7 @@ NOT_COUNTED = {"TIME", "MONEY", "PERCENT", "LANGUAGE"}
 VARIANTS = ("+NE", "+NE-overlap", "-NE", "-NE-overlap")
 PARTS = {"train": 30_000, "val": 8_000, "test": 8_000}
 FEWEST = {"train": 20, "val": 2, "test": 2}  # photos
+CAPTION_TOKENS = 20  # the most that a model learns from or writes
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,14 +14,14 @@ from torch import Tensor
 
 from photocontext.captioning.examples import Batch, Examples, Vocabulary
 from photocontext.captioning.model import END_SLOT, UNKNOWN_SLOT, VERSION, Captioner, Design
-from photocontext.captioning.splits import Task
+from photocontext.captioning.splits import CAPTION_TOKENS, Task
 from photocontext.core import training
 from photocontext.core.code import code_digest
 from photocontext.core.errors import StudyError
 from photocontext.core.profiles import CaptioningSettings
 from photocontext.encoders.words import WordPieces
 
-CAPTION_TOKENS, PARAGRAPH_TOKENS = 20, 200
+PARAGRAPH_TOKENS = 200
 POSTS_AT_ONCE = 128
 
 type ImageVectors = Callable[[pd.Series], np.ndarray]

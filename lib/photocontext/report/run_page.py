@@ -98,8 +98,10 @@ def _read_each(out: Path, paths: Iterable[Path], read: Callable[[Path], Any]) ->
 
 
 def _hardware(tables: Iterable[Table]) -> str:
-    machines = [table.about["hardware"] for table in tables if "hardware" in table.about]
-    return "; ".join(sorted({f"device {each['device']}, threads {each['threads']}" for each in machines}))
+    abouts = [table.about for table in tables if "hardware" in table.about]
+    machines = {"device {device}, threads {threads}".format(**about["hardware"]) for about in abouts}
+    trainers = {f"models trained on {each}" for about in abouts for each in about.get("trained_on", [])}
+    return "; ".join([*sorted(machines), *sorted(trainers)])
 
 
 def _in_words(name: str, rows: pd.DataFrame) -> pd.DataFrame:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from photocontext.core.devices import note_training, trained_on
 from photocontext.core.errors import StudyError
 from photocontext.cosmos.heads import Head
 from photocontext.datasets.rows import Split
@@ -15,7 +16,7 @@ from photocontext.tools.stored_heads import load_head, save_head
 
 @dataclass(frozen=True)
 class StoredHeads:
-    """A head for each seed. They are made by the notebook that writes `table`, from the splits `trained_on`.
+    """A head for each seed. They are made by the notebook that writes `table`, from the `splits`.
 
     The first seed's file has the plain name, and lists the other seeds.
     """
@@ -23,7 +24,7 @@ class StoredHeads:
     study: Study
     name: str
     table: str
-    trained_on: Sequence[Split]
+    splits: Sequence[Split]
 
     def exist(self) -> bool:
         """Say whether this run has stored them."""
@@ -33,6 +34,7 @@ class StoredHeads:
         """Store them, with what they were made with."""
         made_with = self._recipe() | {"data": self._data(), "profile": self.study.profile.name}
         made_with["settings"]["seeds"] = list(by_seed)
+        made_with["trained_on"] = trained_on()
         if self.name in provenance.VERSIONS:
             made_with["stage_versions"][self.name] = provenance.VERSIONS[self.name]
         first, *others = by_seed
@@ -50,6 +52,7 @@ class StoredHeads:
         if unfit:
             maker = next(each.name for each in NOTEBOOKS if self.table in each.tables)
             raise StudyError(f"The {self.name} was trained with other {', '.join(unfit)}. Run {maker} again.")
+        note_training(made_with.get("trained_on", []))
         settings = made_with["settings"]
         if other := [name for name, value in current["settings"].items() if settings.get(name, value) != value]:
             self.study.remarks[self.name] = f"The {self.name} was trained with its own {', '.join(other)}."
@@ -63,4 +66,4 @@ class StoredHeads:
         return provenance.recipe(self.study.profile, self.study.encoders, self.table)
 
     def _data(self) -> list[str]:
-        return [split.digest() for split in self.trained_on]
+        return [split.digest() for split in self.splits]

@@ -15,7 +15,7 @@ from photocontext.captioning import picker
 from photocontext.checker import model as checker
 from photocontext.core import training
 from photocontext.core.code import code_digest
-from photocontext.core.devices import device
+from photocontext.core.devices import device, trained_on
 from photocontext.core.files import file_digest
 from photocontext.core.folders import BUNDLED, INSTALLED
 from photocontext.core.profiles import Profile
@@ -60,7 +60,7 @@ def recipe(profile: Profile, encoders: Encoders, table: str = "cosmos_matching")
 
 
 def _described(encoder: Any, stand_in: Any, profile: Profile) -> Any:
-    """Describe the profile's own kinds of encoder by their fields. Any other has no version, so its code must do."""
+    """Describe the profile's own kinds of encoder by their fields. Any other is known by its class and `cache_key`."""
     kind = type(encoder)
     if kind is type(stand_in) or (profile.name == "paper" and kind.__module__.startswith("photocontext.")):
         return encoder and asdict(encoder)
@@ -90,9 +90,9 @@ def commit() -> str | None:
 
 
 def origin() -> dict[str, Any]:
-    """Return the code and the hardware."""
+    """Return the code, the hardware, and what trained the models that this process holds."""
     import torch
 
     hardware = {"system": f"{platform.system()} {platform.machine()}", "cores": os.cpu_count()}
     hardware |= {"threads": torch.get_num_threads(), "device": device().type, "torch": str(torch.__version__)}
-    return {"photocontext": __version__, "commit": commit(), "hardware": hardware}
+    return {"photocontext": __version__, "commit": commit(), "hardware": hardware, "trained_on": trained_on()}

@@ -9,6 +9,7 @@ from itertools import permutations
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+from uuid import uuid4
 
 import numpy as np
 
@@ -33,7 +34,7 @@ PHOTOS = {"train": 64, "val": 16, "test": 20}
 
 def demo_world(cache: Path) -> Path:
     """Return the demo's data folder, making it first if this code has not made it before."""
-    root = cache / f"demo-world-{code_digest(write_world, posts.write_posts)}"
+    root = cache / f"demo-world-{code_digest(write_world, posts.write_posts) or uuid4().hex}"
     if root.exists() and not (root / _contents(root)).exists():
         log.warning("The demo's data in %s are damaged, and will be made again.", root)
         shutil.rmtree(root)
