@@ -7,23 +7,30 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from PIL import Image
+from planted_cues import planted_cues
 from skimage import data
 
+from photocontext.captioning import Picker
 from photocontext.captioning import model as captioner
 from photocontext.captioning.examples import Examples
+from photocontext.captioning.offers import make_offers
 from photocontext.captioning.writer import beam_search, greedy
-from photocontext.core import device, training
+from photocontext.checker import Checker, Evidence
+from photocontext.checker.model import STORY_CUES
+from photocontext.checker.scales import Scale
+from photocontext.core import training
 from photocontext.core.cache import Cache
 from photocontext.core.profiles import CosmosSettings, Layers, Schedule
 from photocontext.cosmos import AttRnn, Eann, EmbraceNet, FullImage, Matcher, SelfAttention, heads
+from photocontext.datasets import Split
 from photocontext.encoders import Encoders, View
 from photocontext.encoders.features import VERSIONS, Features
-from photocontext.grounder import BridgeMatcher, Grounder
-
-pytestmark = pytest.mark.skipif(device().type != "cpu", reason="A GPU draws its own dropout, in half precision.")
+from photocontext.grounder import CUES, BridgeMatcher, CueInputs, Grounder, fit_weights, measure
+from photocontext.run import provenance
 
 SCHEDULE = Schedule(0.01, batch_size=4, max_epochs=3)
 TEXT, OTHER = "In Lisbon, two tabby cats sat beside Ann Lee on Monday.", "No cat was in Lisbon."
@@ -38,7 +45,7 @@ HEADS = {
     "EANN": partial(Eann, events=[[0.0] * 16, [1.0] * 16]),
     "EmbraceNet": EmbraceNet,
     "att-RNN": AttRnn,
-    "grounder": partial(Grounder, kinds=2),
+    "learnt cue": partial(Grounder, weights={"learnt": 1.0, "size": 0.1}),
     "repaired": partial(BridgeMatcher, wrong="photo"),
 }
 STAGES = {
@@ -47,12 +54,11 @@ STAGES = {
     "grids": lambda run, its, photo: run.grids(its.resnet18, [photo]),
     "patches": lambda run, its, photo: run.patches(its.patches, [photo]),
     "images": lambda run, its, photo: run.images(its.images, [photo]),
-    "joint_photos": lambda run, its, photo: run.photo_fit(its.joint, [photo], ["a cat"]),
-    "joint_texts": lambda run, its, _: run.joint_texts(its.joint, [TEXT]),
+    "joint_photos": lambda run, its, photo: run.joint_photos(its.box_joint, [photo]),
+    "joint_texts": lambda run, its, _: run.joint_texts(its.box_joint, [TEXT]),
     "looks": lambda run, its, photo: run.looks(its.box_joint, [photo], [BOX]),
     "entities": lambda run, its, _: [each[:2] for each in run.entities(its.tagger, [TEXT])[0]],
     "subjects": lambda run, its, _: list(str(run.subjects(its.subjects, [TEXT[11:]])[0][:]).encode()),
-    "topics": lambda run, its, _: list(str(run.topics(its.topics, [TEXT])).encode()),
     "sentences": lambda run, its, _: run.sentences(its.sentences, [TEXT]),
     "words": lambda run, its, _: run.words(its.words, [TEXT])[0],
     "similarity": lambda run, its, _: run.similarity(its.similarity, [TEXT], [OTHER]),
@@ -63,27 +69,29 @@ STAGES = {
 PINNED = {
     ("matcher", 1): [2.3803, -5.7893],
     ("lstm", 1): [0.78823, -0.27599],
-    ("word", 1): [2.3803, -5.7893],
+    ("word", 1): [0, 0],
     ("full image", 1): [0.83164, -0.59164],
     ("self-attention", 1): [1.041, -1.2041],
     ("EANN", 1): [0.62969, 0.19557],
     ("EmbraceNet", 1): [0.33853, -0.3902],
     ("att-RNN", 1): [0.81252, -0.84937],
-    ("grounder", 1): [0.81366, -0.4974],
+    ("learnt cue", 1): [0, 0],
     ("repaired", 1): [2.636, -7.4938],
     ("contextual", (1, 1)): [14.595, -50.366],
     ("pointer-generator", (1, 1)): [19.968, -65.024],
+    ("grounder", 1): [0, 0],
+    ("checker", 1): [0, 0],
+    ("picker", 1): [0, 0],
     ("detections", 1): [0.67851, 2.1124],
     ("regions", 1): [-7.0353, 2.3069],
     ("grids", 1): [-178.79, -117.59],
     ("patches", 1): [819.44, -795.12],
     ("images", 1): [-8.2889, -12.578],
-    ("joint_photos", 1): [0.011271, -0.011843],
-    ("joint_texts", 1): [-0.3582, 0.49828],
+    ("joint_photos", 1): [379.44, -336.67],
+    ("joint_texts", 1): [-0.89897, -1.617],
     ("looks", 1): [1.4862, -0.22812],
     ("entities", 1): [117.53, -214.78],
     ("subjects", 1): [-293.4, 69.144],
-    ("topics", 1): [-435.91, 966.37],
     ("sentences", 1): [1.5872, 1.0298],
     ("words", 1): [-19.715, -64.174],
     ("similarity", 1): [0.025254, -0.026535],
@@ -101,7 +109,12 @@ def check(name, version, values, tolerance):
 @pytest.mark.parametrize("name", HEADS)
 def test_a_head_learns_as_pinned(name, planted, tmp_path):
     settings = CosmosSettings((0,), SCHEDULE)
-    history = heads.train(HEADS[name], planted(8, 0)[0], planted(4, 1)[0], settings, tmp_path)[0].history
+    corpora = [planted(8, 0)[0], planted(4, 1)[0]]
+    if name == "word":  # With one word to a text, it would be the plain matcher.
+        corpora = [replace(each, vectors=[np.vstack([one, one[:, ::-1]]) for one in each.vectors]) for each in corpora]
+    if name == "learnt cue":
+        corpora = map(planted_cues, corpora)
+    history = heads.train(HEADS[name], *corpora, settings, tmp_path)[0].history
     check(name, training.VERSION, history[["train_loss", "val_loss"]], 1e-2)
 
 
@@ -119,7 +132,38 @@ def test_a_captioner_learns_and_writes_as_pinned(design, tmp_path):
     check(design.name, (training.VERSION, captioner.VERSION), [*10 * history.val_loss, *written], 2e-3)
 
 
+@pytest.fixture
+def photo(tmp_path):
+    Image.fromarray(data.chelsea()).save(tmp_path / "cat.bmp")  # Its bytes seed the view.
+    return tmp_path / "cat.bmp"
+
+
 @pytest.mark.parametrize("stage", VERSIONS)
-def test_a_stage_computes_what_is_pinned(stage, tmp_path):
-    Image.fromarray(data.chelsea()).save(photo := tmp_path / "cat.bmp")  # Its bytes seed the view.
+def test_a_stage_computes_what_is_pinned(stage, photo, tmp_path):
     check(stage, VERSIONS[stage], STAGES[stage](Features(Cache(tmp_path)), Encoders(), photo), 1e-2)
+
+
+def test_the_grounder_measures_and_fits_as_pinned(photo, tmp_path):
+    phrases = ["a cat", "the cats on the left", "the sky above a cat", "red shirt"]
+    split = Split("cat", pd.DataFrame({"photo": photo, "text": phrases, "target": [np.array([0, 0, 1.0, 1.0])] * 4}))
+    inputs = CueInputs(Features(Cache(tmp_path)), Encoders())
+    torch.manual_seed(0)
+    found = measure(Grounder(*inputs.encode(split).dims, {"name": 1.0}), inputs, [split])
+    best = [values.masked_fill(~found.is_box, -9).amax(dim=1) for values in found.cues.values()]
+    weights = fit_weights(found, CUES[:2])
+    check("grounder", provenance.VERSIONS["grounder"], [*torch.cat(best), *np.tanh(list(weights.values()))], 1e-2)
+
+
+def test_the_checker_fits_and_judges_as_pinned(tmp_path):
+    others = [OTHER, "In Oslo, two cats sat.", "The photo of Ann Lee is fake.", "Ann Lee opened a school.", "Cats sit."]
+    rows = pd.DataFrame({"photo": None, "caption1": TEXT, "caption2": others})
+    evidence, label = Evidence(Features(Cache(tmp_path)), None, Encoders()), pd.Series([True] * 3 + [False] * 2)
+    scales = [Scale.fit(cues, evidence.of_words(rows), label) for cues in (["both_ways", "one_way"], STORY_CUES)]
+    check("checker", provenance.VERSIONS["checker"], Checker(*scales).judge(evidence, rows).score, 2e-2)
+
+
+def test_the_picker_fits_and_ranks_as_pinned(photo, tmp_path):
+    paragraphs = [f"{TEXT} {OTHER}", "It rained. A red bus passed a cat."]
+    offers = make_offers(Features(Cache(tmp_path)), Encoders(), [photo, photo], paragraphs)
+    picker = Picker.learn(offers, ["Two tabby cats", "A red bus"])
+    check("picker", provenance.VERSIONS["picker"], picker.ranked(offers[0]).sort_index(), 2e-2)
