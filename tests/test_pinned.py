@@ -20,6 +20,7 @@ from photocontext.captioning.examples import Examples
 from photocontext.captioning.offers import make_offers
 from photocontext.captioning.writer import beam_search, greedy
 from photocontext.checker import Checker, Evidence
+from photocontext.checker.evidence import unordered
 from photocontext.checker.model import STORY_CUES
 from photocontext.checker.scales import Scale
 from photocontext.core import training
@@ -69,19 +70,19 @@ STAGES = {
 PINNED = {
     ("matcher", 1): [2.3803, -5.7893],
     ("lstm", 1): [0.78823, -0.27599],
-    ("word", 1): [0, 0],
+    ("word", 1): [2.7115, -0.37804],
     ("full image", 1): [0.83164, -0.59164],
     ("self-attention", 1): [1.041, -1.2041],
     ("EANN", 1): [0.62969, 0.19557],
     ("EmbraceNet", 1): [0.33853, -0.3902],
     ("att-RNN", 1): [0.81252, -0.84937],
-    ("learnt cue", 1): [0, 0],
+    ("learnt cue", 1): [0.81147, -0.68626],
     ("repaired", 1): [2.636, -7.4938],
     ("contextual", (1, 1)): [14.595, -50.366],
     ("pointer-generator", (1, 1)): [19.968, -65.024],
-    ("grounder", 1): [0, 0],
-    ("checker", 1): [0, 0],
-    ("picker", 1): [0, 0],
+    ("grounder", 1): [-4.1876, 6.2483],
+    ("checker", 1): [0.42511, 1.8986],
+    ("picker", 1): [-6.5586, 6.2608],
     ("detections", 1): [0.67851, 2.1124],
     ("regions", 1): [-7.0353, 2.3069],
     ("grids", 1): [-178.79, -117.59],
@@ -158,7 +159,8 @@ def test_the_checker_fits_and_judges_as_pinned(tmp_path):
     others = [OTHER, "In Oslo, two cats sat.", "The photo of Ann Lee is fake.", "Ann Lee opened a school.", "Cats sit."]
     rows = pd.DataFrame({"photo": None, "caption1": TEXT, "caption2": others})
     evidence, label = Evidence(Features(Cache(tmp_path)), None, Encoders()), pd.Series([True] * 3 + [False] * 2)
-    scales = [Scale.fit(cues, evidence.of_words(rows), label) for cues in (["both_ways", "one_way"], STORY_CUES)]
+    words = evidence.of_words(unordered(rows))
+    scales = [Scale.fit(cues, words, label) for cues in (["both_ways", "one_way"], STORY_CUES)]
     check("checker", provenance.VERSIONS["checker"], Checker(*scales).judge(evidence, rows).score, 2e-2)
 
 

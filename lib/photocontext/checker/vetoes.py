@@ -72,9 +72,9 @@ def boxes_behind(pairs: Split) -> Scores:
 
 
 def _explained(boxes: Boxes, overlap: float) -> dict[str, bool]:
-    with_whole = abs(iou(boxes, WHOLE_IMAGE) - overlap).min(initial=1)
+    with_whole = float(abs(iou(boxes, WHOLE_IMAGE) - overlap).min(initial=1))
     first, second = np.triu_indices(len(boxes), 1)
-    between = abs(iou(boxes[first], boxes[second]) - overlap).min(initial=1)
+    between = float(abs(iou(boxes[first], boxes[second]) - overlap).min(initial=1))
     return {
         "nearest_has_whole_image": with_whole < between,
         "exact_with_whole_image": with_whole < EXACT,

@@ -73,7 +73,7 @@ def _panel(axes: Axes, rows: Mapping[str, tuple[pd.Series, str]], style: str) ->
     """Draw numbers one under another, each with its interval and its colour."""
     for place, (row, colour) in enumerate(rows.values()):
         axes.hlines(place, row.low, row.high, color=colour, linewidth=1.5)
-        axes.plot(row.value, place, **dot(colour) | {"markersize": 4.5})
+        axes.plot(row.value, place, **dot(colour))
         axes.text(row.value, place - 0.18, format(row.value, style), ha="center", fontsize=SMALLEST + 1)
     axes.set(yticks=range(len(rows)), yticklabels=rows, ylim=(len(rows) - 0.5, -0.7))
     axes.margins(x=0.15)

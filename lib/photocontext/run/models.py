@@ -32,9 +32,9 @@ class StoredHeads:
 
     def save(self, by_seed: Mapping[int, Head]) -> None:
         """Store them, with what they were made with."""
-        made_with = self._recipe() | {"data": self._data(), "profile": self.study.profile.name}
+        made_with = self._recipe()
+        made_with |= {"data": self._data(), "profile": self.study.profile.name, "trained_on": trained_on()}
         made_with["settings"]["seeds"] = list(by_seed)
-        made_with["trained_on"] = trained_on()
         if self.name in provenance.VERSIONS:
             made_with["stage_versions"][self.name] = provenance.VERSIONS[self.name]
         first, *others = by_seed
