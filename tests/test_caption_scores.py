@@ -20,8 +20,9 @@ from photocontext.core.folders import recorded_results
 from photocontext.core.results import load_table
 from photocontext.core.statistics import summarise
 from photocontext.encoders.words import WordPieces, WordSequences
+from photocontext.report.agreement import compare
 from photocontext.report.charts import PAPER, chart
-from photocontext.report.run_page import beside_recorded
+from photocontext.report.run_page import _in_words
 from photocontext.report.tex import sheets
 
 REFERENCES = ["My dog at the beach.", "Sunset over the old harbour wall", "Don't touch the cake!", "🐈"]
@@ -88,7 +89,7 @@ def test_the_authors_scores_are_pycocoevalcaps_on_berts_text(bert):
 def test_the_papers_table_1_stands_only_beside_scores_made_the_authors_way():
     table = load_table(recorded_results("laptop"), "captioning_table1")
     assert "may have come from other code" in table.about["label"]
-    theirs, page = set(metrics.AUTHORS_METRICS[:3]), beside_recorded(table, table)
+    theirs, page = set(metrics.AUTHORS_METRICS[:3]), _in_words(table.name, compare(table, table))
     assert set(page.metric[page.paper != ""]) == theirs
     (beside,) = (text for text in sheets(table).values() if "& paper" in text)
     assert beside.count("& paper") == beside.count(", authors' way}") and "SemSim" not in beside

@@ -18,7 +18,7 @@ from photocontext.cosmos.grounding import control_outcomes
 from photocontext.cosmos.heads import locate, match_outcomes, train
 from photocontext.cosmos.matching import Matcher, ground, margin_loss
 from photocontext.datasets.rows import Split
-from photocontext.tools.shipped import load_head, save_head
+from photocontext.tools.stored_heads import load_head, save_head
 
 
 @given(st.integers(1, 5), st.integers(0, 4), st.integers(0, 1000))
