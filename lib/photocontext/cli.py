@@ -169,7 +169,7 @@ def caption(
 
 @app.command()
 def score(
-    task: Annotated[str, Option(help="detection, same-object, grounding or captioning.", show_default=False)],
+    task: Annotated[str, Option(help="detection, twins, same-object, grounding or captioning.", show_default=False)],
     file: Annotated[Path | None, Argument(metavar="FILE", show_default=False)] = None,
     template: Annotated[Path | None, Option(metavar="FILE", help="Write the rows to be answered, as CSV.")] = None,
     data: DataFolder = None,

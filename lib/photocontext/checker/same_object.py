@@ -1,6 +1,6 @@
 """The same-object test: do two phrases about a photo mean one thing? The words alone can tell much of it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,24 +11,18 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold, cross_val_score
 from sklearn.svm import SVC
 
-from photocontext.checker.audit import FOLDS, caption_vectors, swapped
+from photocontext.checker.audit import FOLDS, caption_vectors
 from photocontext.core.boxes import iou
+from photocontext.core.errors import StudyError
 from photocontext.core.files import file_digest
-from photocontext.cosmos.detection import THRESHOLD
 from photocontext.datasets.rows import Split
 from photocontext.encoders.features import Features
 from photocontext.encoders.standard import Encoders
 
 APART = 0.2  # Two things count as different only if their true boxes have an IoU under this.
 BIN = 0.05  # of the phrases' cosine
-TOO_FEW = "Too few photos have two wordings for one thing and another thing beside it. Add more phrases."
 
 type Overlaps = Callable[[Split], ArrayLike]  # the IoU of the two boxes that a head chooses, for each pair
-
-
-def is_enough(pairs: Split) -> bool:
-    """Say whether pairs lie on enough photos for one to be swapped for another."""
-    return len(pairs.photos) >= 2
 
 
 def balanced(pairs: pd.DataFrame, by: list[str]) -> pd.DataFrame:
@@ -65,6 +59,13 @@ class SameObject:
         """Return pairs that are balanced within each kind and each bin of the cosine."""
         pairs = self.candidates(phrases)
         return replace(pairs, rows=balanced(pairs.rows, ["kind", "bin"]))
+
+    def first_usable(self, parts: Iterable[tuple[Split, Split]]) -> tuple[Split, Split]:
+        """Return the `matched` pairs of the first dev and test parts whose test has them on several photos."""
+        for dev, test in parts:
+            if len((pairs := self.matched(test)).photos) > 1:
+                return self.matched(dev), pairs
+        raise StudyError("Too few photos have two wordings for one thing, and a second thing. Add more phrases.")
 
     def _words(self, pairs: Split) -> tuple[np.ndarray, np.ndarray]:
         """Return what does not depend on the phrases' order: a few cues, and their vectors' difference and product."""
@@ -111,11 +112,3 @@ def outcomes(pairs: Split, said: dict[str, ArrayLike]) -> pd.DataFrame:
 def true_overlaps(pairs: Split) -> np.ndarray:
     """Return the IoU of each pair's true boxes."""
     return np.array([iou(*targets) for targets in zip(pairs.rows.target1, pairs.rows.target2, strict=True)])
-
-
-def box_test(name: str, overlaps: Overlaps, pairs: Split) -> dict[str, np.ndarray]:
-    """Return what Eq. 4's IoU test says with a head's boxes, and with another pair's photo or phrases."""
-    order = np.random.default_rng(0).permutation(len(pairs.rows))
-    others = pairs.rows.assign(**{side: pairs.rows[side].to_numpy()[order] for side in ("caption1", "caption2")})
-    given = {"": pairs, ", photo swapped": swapped(pairs), ", phrases swapped": replace(pairs, rows=others)}
-    return {name + change: np.asarray(overlaps(each)) > THRESHOLD for change, each in given.items()}

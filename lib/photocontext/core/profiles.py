@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from photocontext.core.errors import StudyError
 
 ROLES: tuple[str, ...] = ("captions", "pairs", "phrases", "transfer", "posts", "sample", "descriptions", "rated")
-ROLES += ("claims", "alt_texts", "triples")
+ROLES += ("claims", "alt_texts", "triples", "twins")
 SETTINGS_FILE, STAND_IN = "settings.toml", "stand-in"
 
 
@@ -79,6 +79,11 @@ class Profile:
         seeds = (0, 1, 2) if self.on_flickr else usual.seeds
         return replace(usual, seeds=seeds, schedule=schedule, min_count=min(usual.min_count, 2))
 
+    @property
+    def bridge(self) -> CosmosSettings:
+        """How the experiment on COSMOS's loss is trained: with five seeds, unless the profile has only one."""
+        return replace(self.cosmos, seeds=(0, 1, 2, 3, 4)) if len(self.cosmos.seeds) > 1 else self.cosmos
+
     def sources(self, role: str) -> tuple[str, ...]:
         """Return the datasets that fill a role, by their names in the catalogue."""
         return {
@@ -86,6 +91,7 @@ class Profile:
             "pairs": ("cosmos-test",),
             "phrases": ("flickr8k", "entities") if self.on_flickr else ("refcoco",),
             "transfer": ("refcoco", "refcoco+", "refcocog") if self.on_flickr else (),
+            "twins": ("flickr8k", "entities"),
             "claims": ("verite",) if self.on_flickr else (),
             "posts": ("reddit-text",) if self.on_flickr else ("reddit",),
             "sample": ("reddit-sample",),

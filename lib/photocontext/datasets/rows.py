@@ -53,7 +53,7 @@ class Split:
 
     def digest(self) -> str:
         """Return a hash of the photos' bytes and of everything said about them that a method may read."""
-        rows = self.rows.drop(columns=["url", "chain", "kind", "part"], errors="ignore")
+        rows = self.rows.drop(columns=["url", "chain", "kind", "part", "sources"], errors="ignore")
         return fingerprint(rows.assign(photo=rows.photo.map(file_digest)).to_json(orient="values"))
 
 

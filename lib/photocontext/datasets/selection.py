@@ -10,15 +10,17 @@ import pandas as pd
 from photocontext.core.errors import MissingDataError
 from photocontext.core.folders import BUNDLED
 from photocontext.core.profiles import Profile
-from photocontext.datasets import cosmos, flickr, reddit, refcoco, triples, verite
+from photocontext.datasets import cosmos, flickr, reddit, refcoco, triples, twins, verite
 from photocontext.datasets.catalogue import REDDIT_SAMPLE, REDDIT_TEXT, SOURCES
 from photocontext.datasets.rows import Split, describe
+from photocontext.datasets.subjects import find_subjects
 
 log = logging.getLogger(__name__)
 
 # laptop's sizes are fixed, so that the publishers' full files give the same experiment as a reduced copy.
 FLICKR_SPLITS = {"train": ("train", 6000), "val": ("dev", 500), "test": ("test", 500)}
 LAPTOP_PAIRS = 1000
+TRAINING_PHOTOS_OF_TWINS = 2000  # Flickr8k's first. A model that is scored on the twins may train on no later one.
 LAPTOP_REFCOCO_PHOTOS = BUNDLED / "data" / "laptop_refcoco_photos.json"
 REFCOCO_SPLITS = {"train": ["train"], "val": ["val"], "test": ["testA", "testB"]}
 TRANSFER_SPLITS = {name: ["val", "testA", "testB"] for name in ("RefCOCO", "RefCOCO+")} | {"RefCOCOg": ["val", "test"]}
@@ -67,8 +69,8 @@ class Datasets:
             tests.append(cosmos.as_captions(pairs))
         return tests
 
-    def phrases(self, split: str) -> Split:
-        """Return the phrases of "train", "val" or "test". Those of "train" come without the box that they mean."""
+    def phrases(self, split: str, targets: bool = False) -> Split:
+        """Return the phrases of "train", "val" or "test". Those of "train" have no `targets`, unless asked for."""
         self._require(*self.profile.sources("phrases"))
         if self.profile.on_flickr:
             name, limit = FLICKR_SPLITS[split]
@@ -77,7 +79,19 @@ class Datasets:
         else:
             found = refcoco.read_phrases(self.root / "refcoco", "RefCOCO", REFCOCO_SPLITS[split])
         found = self._keep(found)
-        return replace(found, rows=found.rows[["photo", "boxes", "text"]]) if split == "train" else found
+        if split == "train" and not targets:
+            return replace(found, rows=found.rows[["photo", "boxes", "text"]])
+        return _where(found, found.name, found.rows.target.notna())
+
+    def twins(self, part: str) -> Split:
+        """Return the twins of "dev" or "test", without their pictures. The parts share no source photo."""
+        self._require(*self.profile.sources("twins"))
+        folder = self.root / ("people" if self.profile.is_demo else "flickr8k")
+        train, val, test = (flickr.photo_paths(folder, *each) for each in FLICKR_SPLITS.values())
+        photos = {"dev": train[:TRAINING_PHOTOS_OF_TWINS] + val, "test": train[TRAINING_PHOTOS_OF_TWINS:] + test}[part]
+        phrases = flickr.read_phrases(self.root / "flickr30k_entities" / "annotations.zip", photos, "train")
+        name = f"demo twins {part}" if self.profile.is_demo else f"Twins {part}"
+        return twins.make_twins(name, find_subjects(phrases.rows))
 
     def phrase_tests(self, every: bool = False) -> list[Split]:
         """Return the test split of the training data, then the RefCOCO sets for transfer, or `every` other one."""

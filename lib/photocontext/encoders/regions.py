@@ -78,6 +78,7 @@ class RegionEncoder(RegionVectors):
 class CropEncoder(RegionEncoder):
     """The same ResNet, shown each box alone at `side` × `side`. So a box's vector knows nothing of the scene."""
 
+    size: int = 448  # So that the half of a wide picture keeps its detail.
     side: int = 112
 
     @torch.no_grad()

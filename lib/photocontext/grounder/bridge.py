@@ -1,117 +1,105 @@
-"""The bridge from COSMOS's matcher to our grounder: each difference between them, as a switch."""
+"""Is it COSMOS's loss that fails to ground, or our stand-ins? The loss's rival, its ceiling and its control."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 import numpy as np
 import torch
+from sklearn.decomposition import PCA
+from sklearn.ensemble import HistGradientBoostingClassifier
 from torch import Tensor
-from torch.nn import functional
 
-from photocontext.core.boxes import WHOLE_IMAGE, Boxes, grid_cells
-from photocontext.cosmos.batches import Batch
-from photocontext.cosmos.inputs import Inputs
-from photocontext.cosmos.matching import Matcher, margin_loss
-from photocontext.encoders.features import Encoder
-from photocontext.encoders.pixels import PLAIN, View
-from photocontext.encoders.regions import GRID
-from photocontext.grounder.proposals import pool_patches, propose
+from photocontext.core.boxes import Boxes, area, iou
+from photocontext.cosmos.batches import Batch, EncodedCorpus
+from photocontext.cosmos.grounding import HIT
+from photocontext.cosmos.matching import Matcher
+from photocontext.datasets.rows import Split
 
-SCALE = 10.0  # of a cosine: the inverse of the grounder's temperature
+COMPONENTS = 16  # of a phrase's vector, for the trees
 
 
 class BridgeMatcher(Matcher):
-    """With every switch off, this is Eq. 1 and 2.
-
-    `wrong` is what a true pairing must beat: Eq. 2's random "text" on the same photo, the batch's "hardest text",
-    a random "photo" with the same text, or "all photos" of the batch, by a softmax in place of the margin.
-    With `unit`, scores are cosines. With `soft`, Eq. 1's maximum becomes a mean over boxes, weighted by their softmax.
-    """
+    """Eq. 1 and 2, where a true pairing must beat a `wrong` "text" on its photo, as published, or a wrong "photo"."""
 
     needs_whole_batch = True
 
-    def __init__(
-        self,
-        region_dim: int,
-        text_dim: int,
-        text_head: Literal["sentence", "lstm"] = "sentence",
-        wrong: Literal["text", "hardest text", "photo", "all photos"] = "text",
-        unit: bool = False,
-        soft: bool = False,
-    ) -> None:
-        super().__init__(region_dim, text_dim, text_head)
-        self.settings |= {"wrong": wrong, "unit": unit, "soft": soft}
-
-    def _all_scores(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        """Return every photo's score for every text, and its best box: (photo, text) each."""
-        boxes, texts = self.embed_boxes(batch), self.texts(batch.words, batch.is_word)
-        if self.settings["unit"]:
-            boxes, texts = functional.normalize(boxes, dim=-1), SCALE * functional.normalize(texts, dim=-1)
-        scores = boxes @ texts.T  # (photo, box, text)
-        real = scores.masked_fill(~batch.is_box[..., None], -torch.inf)
-        best = real.max(dim=1)
-        return (real.softmax(dim=1) * scores).sum(dim=1) if self.settings["soft"] else best.values, best.indices
-
-    def _ground(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        scores, chosen = self._all_scores(batch)
-        return scores[batch.photo, batch.text], chosen[batch.photo, batch.text]
+    def __init__(self, region_dim: int, text_dim: int, wrong: Literal["text", "photo"] = "text") -> None:
+        super().__init__(region_dim, text_dim)
+        if wrong not in ("text", "photo"):
+            raise ValueError(f'`wrong` is "text" or "photo", and cannot be "{wrong}".')
+        self.settings = {"region_dim": region_dim, "text_dim": text_dim, "text_head": "sentence", "wrong": wrong}
 
     def forward(self, batch: Batch) -> Tensor:
-        """Return the loss of each true pairing against its wrong ones."""
-        scores, photo, (text, other_text) = self._all_scores(batch)[0], batch.photo.chunk(2)[0], batch.text.chunk(2)
-        owner = photo[text.argsort()]  # Each of the batch's texts is in one true pairing.
-        match self.settings["wrong"]:
-            case "text":
-                wrong = scores[photo, other_text]
-            case "photo":
-                wrong = scores[owner[other_text], text]
-            case "hardest text":
-                wrong = scores[photo].masked_fill(photo[:, None] == owner, -torch.inf).amax(dim=1)
-            case "all photos":
-                return functional.cross_entropy(scores.T[text], photo, reduction="none")
-            case unknown:
-                raise ValueError(f'`wrong` cannot be "{unknown}".')
-        return margin_loss(scores[photo, text], wrong)
+        """Return the loss of each true pairing against its wrong one."""
+        if self.settings["wrong"] == "photo":
+            photo, (text, other_text) = batch.photo.chunk(2)[0], batch.text.chunk(2)
+            other_photo = photo[text.argsort()][other_text]  # Each of the batch's texts is in one true pairing.
+            batch = batch._replace(photo=torch.cat([photo, other_photo]), text=torch.cat([text, text]))
+        return super().forward(batch)
+
+
+def with_true_boxes(texts: Split, phrases: Split) -> Split:
+    """Give each photo the boxes that people drew for its phrases, with no word on which text means which.
+
+    A photo that has none keeps the boxes that its own dataset gives, or else is left out.
+    """
+    drawn = dict(zip(phrases.rows.photo, phrases.rows.boxes, strict=True))
+    boxes = [drawn.get(photo, given) for photo, given in zip(texts.rows.photo, texts.rows.boxes, strict=True)]
+    has_boxes = [each is not None and len(each) > 0 for each in boxes]
+    return replace(texts, rows=texts.rows.assign(boxes=boxes)[has_boxes].reset_index(drop=True))
+
+
+def only_right_boxes(corpus: EncodedCorpus, phrases: Split) -> EncodedCorpus:
+    """Make each phrase's true box its only candidate. To train on this is to be told the box."""
+    right = [
+        (photo, int(iou(corpus.boxes[photo], target).argmax()))
+        for photo, target in zip(corpus.owner, phrases.rows.target, strict=True)
+    ]
+    numbers = {each: number for number, each in enumerate(dict.fromkeys(right))}
+    return replace(
+        corpus,
+        photo_ids=[corpus.photo_ids[photo] for photo, _ in numbers],
+        boxes=[corpus.boxes[photo][[box]] for photo, box in numbers],
+        views=[[corpus.views[0][photo][[box]] for photo, box in numbers]],
+        owner=np.array([numbers[each] for each in right]),
+    )
 
 
 @dataclass(frozen=True)
-class _Pooled:
-    """A patch encoder, called as one of regions is."""
+class GeometryRule:
+    """Chooses a box by the phrase and by the candidates' sizes and places. It never sees what is in them."""
 
-    patches: Encoder
-    size: int
+    words: PCA
+    trees: HistGradientBoostingClassifier
 
-    def __call__(self, photos: Sequence[np.ndarray], boxes: Sequence[Boxes]) -> list[np.ndarray]:
-        return list(map(_pooled, self.patches(photos), boxes))
+    @classmethod
+    def fit(cls, corpus: EncodedCorpus, phrases: Split) -> "GeometryRule":
+        """Fit it to phrases whose true boxes are known."""
+        vectors = _sentence_vectors(corpus)
+        words = PCA(min(COMPONENTS, len(vectors)), random_state=0).fit(vectors)
+        pairs = zip(corpus.owner, phrases.rows.target, strict=True)
+        is_right = np.concatenate([iou(corpus.boxes[photo], target) >= HIT for photo, target in pairs])
+        trees = HistGradientBoostingClassifier(max_depth=4, early_stopping=False, random_state=0)
+        return cls(words, trees.fit(np.concatenate(_described(corpus, words)), is_right))
 
-
-def _pooled(patches: np.ndarray, boxes: Boxes) -> np.ndarray:
-    return pool_patches(patches, np.concatenate([boxes, WHOLE_IMAGE])).astype(np.float16)
-
-
-@dataclass(frozen=True)
-class PatchInputs(Inputs):
-    """The matcher's inputs with the grounder's features: a box's vector is the mean of DINOv2's patches in it."""
-
-    def _grids(self, photos: list[Path]) -> list[np.ndarray]:
-        return [pool_patches(each, grid_cells(GRID)) for each in self.features.patches(self.encoders.patches, photos)]
-
-    def _vectors(self, photos: list[Path], boxes: list[Boxes], view: View) -> list[np.ndarray]:
-        encoder = self.encoders.patches
-        if view == PLAIN:  # The same, from the patches that the grounder has cached.
-            return list(map(_pooled, self.features.patches(encoder, photos), boxes))
-        return self.features.regions(_Pooled(encoder, encoder.size), photos, boxes, view)
+    def boxes(self, corpus: EncodedCorpus) -> Boxes:
+        """Return the box that it chooses for each text."""
+        described = _described(corpus, self.words)
+        ends = np.cumsum([len(each) for each in described])
+        scores = np.split(self.trees.decision_function(np.concatenate(described)), ends[:-1])
+        return np.stack([corpus.boxes[photo][each.argmax()] for photo, each in zip(corpus.owner, scores, strict=True)])
 
 
-@dataclass(frozen=True)
-class ProposalInputs(PatchInputs):
-    """The same with the grounder's boxes, among which the whole image is, but without its cues."""
+def _sentence_vectors(corpus: EncodedCorpus) -> np.ndarray:
+    return np.concatenate([corpus.vectors[text] for text in range(len(corpus.texts))], dtype=np.float32)
 
-    regions: Literal["boxes"] = "boxes"
 
-    def detected_boxes(self, photos: Sequence[Path]) -> list[Boxes]:
-        """Return each photo's objects, groups, parts of people and parts of the scene."""
-        detector = self.encoders.detector
-        return [propose(each, detector.class_names).boxes for each in self.features.detections(detector, photos)]
+def _described(corpus: EncodedCorpus, words: Any) -> list[np.ndarray]:
+    """Return for each text a row for each candidate: its corners, its size, its rank by size, and the text."""
+    described = []
+    for photo, text in zip(corpus.owner, words.transform(_sentence_vectors(corpus)), strict=True):
+        boxes = corpus.boxes[photo]
+        sizes = area(boxes)
+        rank = (-sizes).argsort().argsort()
+        described.append(np.column_stack([boxes, sizes, sizes / sizes.max(), rank, np.tile(text, (len(boxes), 1))]))
+    return described

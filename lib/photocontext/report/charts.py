@@ -19,7 +19,7 @@ from photocontext.report.style import ONE_COLUMN, TWO_COLUMNS, dot, family, fini
 from photocontext.report.tables import marked_variants, papers_rows
 
 PAPER = {"marker": "D", "color": "black", "markerfacecolor": "none", "markersize": 4, "label": "paper, as printed"}
-OWN_CONTROLS = {"shuffled phrases": "+", "phrases swapped": "+", "photo swapped": "x"}
+OWN_CONTROLS = {"shuffled phrases": "+", "photo swapped": "x"}
 OWN_CONTROLS |= {"shuffled paragraphs": "+", "shuffled photos": "x"}
 
 
@@ -147,11 +147,19 @@ def _real_captions(table: Table, **options: Any) -> Figure:
     return draw(replace(table, rows=rows), folded=True, **options)
 
 
+def _twins(table: Table, **options: Any) -> Figure:
+    """Draw the whole test. Its kinds stay in the table."""
+    rows = table.rows[table.rows.dataset == table.rows.dataset.iloc[0]]
+    draw = partial(
+        dot_chart, title="Twins: one thing, or two?", metrics=["accuracy", "all_four"], baseline="text alone"
+    )
+    return draw(replace(table, rows=rows), **options)
+
+
 _grounding = partial(dot_chart, metrics=["accuracy", "mean_iou", "match_accuracy"], baseline="largest box (predicted)")
 _detection = partial(dot_chart, metrics=["accuracy", "precision", "recall"], baseline="text alone, stored score")
 _ablation = partial(dot_chart, metrics=["match_accuracy", "context_accuracy", "same_box"], baseline="text alone")
 _pointing = partial(dot_chart, baseline="largest box (predicted)", folded=True)
-_BOX_TESTS = ["accuracy", "same_object", "same_box"]
 
 CHARTS: dict[str, Callable[..., Figure]] = {
     "cosmos_table6": partial(dot_chart, title="Table 6: captions that name an entity", metrics=["share_of_captions"]),
@@ -171,11 +179,12 @@ CHARTS: dict[str, Callable[..., Figure]] = {
         metrics=["accuracy"],
         baseline="fitted, without the phrase",
     ),
-    "cosmos_same_object": partial(
-        _pointing, title="Do two phrases mean one thing?", metrics=["accuracy"], baseline="text alone"
-    ),
+    "cosmos_twins": _twins,
     "cosmos_bridge": partial(
-        _pointing, title="Eq. 1 and 2, one change at a time (accuracy is at IoU 0.5)", metrics=_BOX_TESTS
+        _pointing,
+        title="COSMOS's loss, given true boxes as crops (grounding is at IoU 0.5)",
+        metrics=["accuracy"],
+        baseline="words and geometry",
     ),
     "cosmos_audit": audit_chart,
     "cosmos_checker": partial(

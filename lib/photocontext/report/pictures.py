@@ -40,6 +40,18 @@ def captioned_photos(rows: pd.DataFrame, note: str) -> Figure:
     return figure
 
 
+def twin_set(rows: pd.DataFrame, note: str) -> Figure:
+    """Draw one set of twins: each picture over its two questions and their answers."""
+    use_style()
+    figure, panels = plt.subplots(1, 2, figsize=(9, 3.2))
+    for axes, (photo, its) in zip(panels, rows.groupby("photo", sort=False), strict=True):
+        draw_photo(axes, photo)
+        answers = its.same.map({True: "one and the same", False: "two"})
+        write_below(axes, list("“" + its.caption1 + "” and “" + its.caption2 + "”: " + answers), 70)
+    footnote(figure, note)
+    return figure
+
+
 def grounded_pairs(pairs: pd.DataFrame, note: str) -> Figure:
     """Draw, as in COSMOS Fig. 7, the first pair of each kind: by its label, and by whether the box test overruled."""
     kinds = pairs.assign(overruled=pairs.fixed | pairs.broken)

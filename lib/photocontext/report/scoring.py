@@ -33,9 +33,9 @@ def score(
 ) -> pd.DataFrame:
     """Score a file of answers beside ours, or write the `template` to be filled in and return its rows.
 
-    `task` is "detection", "same-object", "grounding" or "captioning". `data` is the datasets' folder, or a `Study`.
-    The table has the columns of a stored result. `out` gets it too, with a figure and LaTeX, in the files whose path
-    without a suffix is the table's `attrs["files"]`.
+    `task` is "detection", "twins", "same-object", "grounding" or "captioning". `data` is the datasets' folder, or a
+    `Study`. The table has the columns of a stored result. `out` gets it too, with a figure and LaTeX, in the files
+    whose path without a suffix is the table's `attrs["files"]`.
     """
     if bool(file) == bool(template):
         raise StudyError("Give either a FILE of answers to score, or a --template FILE to write.")
@@ -88,7 +88,7 @@ def _own_stem(out: Path, name: str, answers: Path) -> Path:
 
 def _results(exam: Exam, answers: list[Any]) -> pd.DataFrame:
     """Return every method's metrics on all the rows and on each slice, and how far yours is above it."""
-    photos = exam.rows.photo.map(file_digest)
+    photos = exam.rows.family if "family" in exam.rows else exam.rows.photo.map(file_digest)
     judged = {YOURS: exam.judge(pd.Series(answers, exam.rows.index)), **exam.ours}
     subsets, left_out = {exam.name: exam.rows.index}, []
     for name, kept in exam.slices.items():
@@ -154,7 +154,7 @@ def score_command(
     rows = score(file, task, data, out, template)
     if template:
         blank = " or ".join(rows.columns[(rows == "").all()])
-        say(f"Wrote {len(rows):,} rows to {template}. Fill in {blank}. Image paths start from the datasets' folder.")
+        say(f"Wrote {len(rows):,} rows to {template}. Fill in {blank}. Image paths start from {rows.attrs['images']}")
         return
     if as_json:
         found = json.loads(rows.drop(columns=["x", "seed"]).to_json(orient="records"))

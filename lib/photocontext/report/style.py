@@ -24,7 +24,8 @@ FAMILIES: dict[str, tuple[str, tuple[str, ...]]] = {
     "trained on the labels": (PURPLE, ("TF-IDF", "fitted veto: aspect ratio", "fitted veto: nearness to 3:2")),
     "our checker": (GREEN, ("our checker",)),
     "our grounder": (GREEN, ("grounder", "text and boxes")),
-    "repaired matcher": (SKY, ("repaired matcher", "+ DINOv2's patches as features: repaired")),
+    "SigLIP 2": (SKY, ("SigLIP 2 on each half",)),
+    "trained on true boxes": (VERMILION, ("told the box",)),
     "model without boxes": (PURPLE, ("EANN", "EmbraceNet", "att-RNN", "full image", "self-attention")),
     "pointer-generator": (GREEN, ("pointer-generator", "text-only pointer-generator")),
     "phrase picker": (VERMILION, ("phrase picker", "text-only phrase picker")),
@@ -37,13 +38,14 @@ FAMILIES: dict[str, tuple[str, tuple[str, ...]]] = {
 CONTROL_WORDS = (
     *("shuffled", "swapped", "without the phrase", "at random", "random box", "largest box", "best available"),
     *("constant", "first sentence", "first words", "nearest", "reference:", "shortcut:"),
+    "words and geometry",
 )
 
 METRIC_NAMES = {
     "mean_iou": "mean IoU",
     "mcc": "MCC",
     "same_box": "both texts choose one box",
-    "same_object": "same-object accuracy",
+    "all_four": "sets with all four right",
     "share_of_captions": "share of captions",
     "bleu1": "BLEU-1",
     "rouge_l": "ROUGE-L",
@@ -53,14 +55,13 @@ METRIC_NAMES = {
     "val_loss": "validation loss",
     "spice": "SPICE",
     "said_same": "answers of “one thing”",
-    "cosine_auc": "AUC of the words' cosine",
     "no_box": "photos with no box",
 }
 
 
 def family(variant: str) -> tuple[str, str]:
     """Return the name and colour of the kind of method that a variant is."""
-    if variant == "whole image" or any(word in variant for word in CONTROL_WORDS):
+    if variant in ("whole image", "photo alone") or any(word in variant for word in CONTROL_WORDS):
         return CONTROL, GREY
     if variant.startswith("learnt:"):
         return "trained on the labels", PURPLE

@@ -3,9 +3,8 @@
 import lazy_loader
 
 _FACE = {
-    "box_tests": ["BoxTests"],
     "caption_lab": ["CaptionLab", "diversity_rows", "own_post", "post_statistics"],
-    "cosmos_lab": ["CosmosLab", "heads_of", "phrase_controls", "phrase_test"],
+    "cosmos_lab": ["CosmosLab", "heads_of", "phrase_controls", "phrase_test", "twin_test"],
     "course": ["mark", "source"],
     "real_captions": ["RealCaptions"],
     "provenance": ["recipe"],

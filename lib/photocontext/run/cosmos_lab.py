@@ -9,13 +9,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from photocontext.core.profiles import CosmosSettings
 from photocontext.cosmos import heads
 from photocontext.cosmos.batches import EncodedCorpus
-from photocontext.cosmos.detection import ground_pairs, rule_outcomes
+from photocontext.cosmos.detection import THRESHOLD, ground_pairs, rule_outcomes
 from photocontext.cosmos.grounding import control_outcomes, grounding_outcomes, whole_image_outcomes
 from photocontext.cosmos.heads import Head, MakeHead, Trained, match_outcomes
 from photocontext.cosmos.inputs import Inputs, augmented
 from photocontext.cosmos.matching import Matcher
+from photocontext.datasets import twins
 from photocontext.datasets.cosmos import as_captions
 from photocontext.datasets.rows import Split
 from photocontext.grounder import WRITTEN, CueInputs, Grounder, fit_weights, measure
@@ -46,12 +48,16 @@ class CosmosLab:
         return Inputs(self.study.features, self.study.encoders)
 
     def train(
-        self, make: MakeHead, corpus: EncodedCorpus, val: EncodedCorpus, brief: bool = False
+        self, make: MakeHead, corpus: EncodedCorpus, val: EncodedCorpus, settings: CosmosSettings | None = None
     ) -> dict[int, Trained]:
-        """Train a head for each of the seeds of `settings`, on their schedule or, if `brief`, for half its epochs."""
-        schedule = self.settings.schedule
-        schedule = replace(schedule, max_epochs=-(-schedule.max_epochs // 2)) if brief else schedule
-        return heads.train(make, corpus, val, replace(self.settings, schedule=schedule), self.study.cache)
+        """Train a head for each of the seeds of `settings`, which by default are the lab's."""
+        return heads.train(make, corpus, val, settings or self.settings, self.study.cache)
+
+    def twins(self, part: str) -> Split:
+        """Return the twins of "dev" or "test", with their pictures in the run's folder."""
+        found = twins.with_pictures(self.study.data.twins(part), self.study.claim() / "twins")
+        self.study.data.read[found.name] = found
+        return found
 
     def save_matchers(self, matchers: Mapping[bool, Heads]) -> None:
         """Store the matchers with and without the whole image, for later notebooks."""
@@ -142,6 +148,14 @@ class CosmosLab:
 def phrase_test(variant: str, by_seed: Heads, inputs: Any, splits: Sequence[Split]) -> pd.DataFrame:
     """Return the heads' grounding outcomes on some splits. `inputs` is anything with an `encode` method."""
     return pd.concat([grounding_outcomes(variant, by_seed, inputs.encode(split), split) for split in splits])
+
+
+def twin_test(variant: str, by_seed: Heads, inputs: Any, pairs: Split) -> pd.DataFrame:
+    """Return the heads' outcomes on twins. A head says "one thing" where its two boxes overlap, as in Eq. 4."""
+    corpus = inputs.encode(as_captions(pairs))
+    said = {seed: ground_pairs(head, corpus).iou > THRESHOLD for seed, head in by_seed.items()}
+    outcomes = pd.concat(twins.judge(pairs.rows, each).assign(seed=seed) for seed, each in said.items())
+    return outcomes.assign(dataset=pairs.name, variant=variant)
 
 
 def phrase_controls(inputs: Inputs, splits: Sequence[Split]) -> pd.DataFrame:

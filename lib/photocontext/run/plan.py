@@ -102,13 +102,13 @@ NOTEBOOKS = (
         weights=(*BOXES, "similarity", "words", "subwords"),
     ),
     Notebook(
-        "06b_same_object",
-        ("cosmos_same_object", "cosmos_bridge"),
-        reads=("matcher", "grounder"),
-        requires=("captions", "phrases"),
+        "06b_twins",
+        ("cosmos_same_object", "cosmos_twins", "cosmos_bridge"),
+        reads=("grounder",),
+        requires=("captions", "phrases", "twins"),
         uses=("transfer",),
-        weights=(*BOXES, *_GROUNDER, "crops", "small_entailment"),
-        answers=("same-object",),
+        weights=(*BOXES, *_GROUNDER, "words", "crops", "small_entailment"),
+        answers=("same-object", "twins"),
     ),
     Notebook(
         "07_benchmark_audit",
@@ -159,7 +159,7 @@ NOTEBOOKS = (
 )
 
 
-GONE = {"06c": "COSMOS's ablations are in 06, and the matcher's repair is in 06b."}
+GONE = {"06c": "COSMOS's ablations are in 06, and the experiment on its loss is in 06b."}
 
 
 def find_notebooks(names: Sequence[str]) -> list[Notebook]:

@@ -18,14 +18,21 @@ QUOTED = 70  # characters of a cell
 
 
 def write_template(path: Path, exam: Exam, root: Path) -> pd.DataFrame:
-    """Write and return each row's id and inputs, with empty columns for the answer. Image paths start from `root`."""
+    """Write and return each row's id and inputs, with empty columns for the answer.
+
+    Image paths start from `root` or, if the exam's pictures are written beside the template, from there.
+    """
     if path.exists():
         raise StudyError(f"{path} exists, and may hold answers. Give the template another name.")
     if path.suffix.lower() != ".csv":
         raise StudyError(f"A template is a CSV file. End {path} in .csv.")
-    images = [Path(os.path.relpath(photo, root)).as_posix() for photo in exam.rows.photo]
+    photos = exam.rows.photo
+    if exam.pictures:
+        root, photos = path.parent, exam.pictures(path.with_name(f"{path.stem}_photos")).rows.photo
+    images = [Path(os.path.relpath(photo, root)).as_posix() for photo in photos]
     rows = exam.rows.assign(image=images)[["id", "image", *exam.inputs]].assign(**dict.fromkeys(exam.readers, ""))
     write_table(path, rows)
+    rows.attrs["images"] = str(root)
     return rows
 
 

@@ -1,8 +1,8 @@
-"""The four tasks that `score` sets: their rows, how an answer is judged, our answers and the controls. No torch."""
+"""The tasks that `score` sets: their rows, how an answer is judged, our answers and the controls. No torch."""
 
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,8 @@ from photocontext.checker.shortcuts import fixed_rules
 from photocontext.core.boxes import WHOLE_IMAGE, iou
 from photocontext.core.errors import StudyError
 from photocontext.core.files import fingerprint, stored_json, write_file
-from photocontext.datasets.rows import usable_photo
+from photocontext.datasets import twins
+from photocontext.datasets.rows import Split, usable_photo
 from photocontext.datasets.selection import Datasets
 from photocontext.tools import cells
 
@@ -32,7 +33,7 @@ class Exam:
 
     `readers` turn a cell of each column that may hold an answer into that answer, or raise a ValueError.
     `judge` gives the `metrics` of answers that are indexed like the rows. `ours` are such outcomes, of all the rows or
-    of some. `slices` say which rows they keep.
+    of some. `slices` say which rows they keep. `pictures` writes the photos into a folder, if the dataset lacks them.
     """
 
     name: str
@@ -44,6 +45,7 @@ class Exam:
     ours: Mapping[str, pd.DataFrame]
     slices: Mapping[str, pd.Series] = field(default_factory=dict)
     note: str = ""
+    pictures: Callable[[Path], Split] | None = None
 
 
 def row_ids(rows: pd.DataFrame, *texts: str) -> pd.Series:
@@ -146,6 +148,24 @@ def _same_object(data: Datasets, folders: Sequence[Path]) -> Exam:
     raise StudyError(f"{data.root} lacks some phrases of the same-object test. `photocontext data` shows the layout.")
 
 
+def _twins(data: Datasets, folders: Sequence[Path]) -> Exam:
+    """Rows go in the order of their ids, since in a set's own order the answers would alternate."""
+    test = data.twins("test")
+    rows = test.rows.assign(id=row_ids(test.rows, "caption1", "caption2")).sort_values("id", ignore_index=True)
+    rows = rows.assign(phrase1=rows.caption1, phrase2=rows.caption2)
+    stored, _, note = _our_answers("twins", rows, folders)
+    if 0 < len(stored) < len(rows):
+        stored, note = pd.DataFrame(), "Your copy of the data gives other twins, so ours do not stand beside yours."
+    judge = partial(twins.judge, rows)
+    methods = {"constant answer: one box": pd.Series(True, rows.index), **stored}
+    ours = {name: judge(said) for name, said in methods.items()}
+    about_dogs = rows.kind.str.contains("dog")
+    slices = {"people": ~about_dogs, "dogs": about_dogs} if about_dogs.any() else {}
+    pictures = partial(twins.with_pictures, replace(test, rows=rows), refuse=True)
+    inputs, metrics = ["phrase1", "phrase2"], ["accuracy", "all_four"]
+    return Exam(test.name, rows, inputs, {"same": cells.yes_or_no}, judge, metrics, ours, slices, note, pictures)
+
+
 def _grounding(data: Datasets, folders: Sequence[Path]) -> Exam:
     phrases = data.phrases("test")
     rows = phrases.rows.assign(id=row_ids(phrases.rows, "text"), phrase=phrases.rows.text)
@@ -191,7 +211,13 @@ def _captioning(data: Datasets, folders: Sequence[Path]) -> Exam:
     return Exam("both corpora", rows, ["paragraph"], {"caption": cells.text}, judge, metrics, ours, slices, note)
 
 
-TASKS = {"detection": _detection, "same-object": _same_object, "grounding": _grounding, "captioning": _captioning}
+TASKS = {
+    "detection": _detection,
+    "twins": _twins,
+    "same-object": _same_object,
+    "grounding": _grounding,
+    "captioning": _captioning,
+}
 
 
 def set_exam(task: str, data: Datasets, folders: Sequence[Path]) -> Exam:

@@ -15,7 +15,7 @@ import numpy as np
 
 from photocontext.core.code import code_digest
 from photocontext.core.files import file_digest, fingerprint, write_file
-from photocontext.datasets.demo import posts
+from photocontext.datasets.demo import people, posts
 from photocontext.datasets.demo.collages import (
     SIDE_BY_SIDE,
     SIZE,
@@ -34,7 +34,7 @@ PHOTOS = {"train": 64, "val": 16, "test": 20}
 
 def demo_world(cache: Path) -> Path:
     """Return the demo's data folder, making it first if this code has not made it before."""
-    root = cache / f"demo-world-{code_digest(write_world, posts.write_posts) or uuid4().hex}"
+    root = cache / f"demo-world-{code_digest(write_world, posts.write_posts, people.write_people) or uuid4().hex}"
     if root.exists() and not (root / _contents(root)).exists():
         log.warning("The demo's data in %s are damaged, and will be made again.", root)
         shutil.rmtree(root)
@@ -43,6 +43,7 @@ def demo_world(cache: Path) -> Path:
         with TemporaryDirectory(dir=cache) as scratch:
             write_world(Path(scratch, "world"))
             posts.write_posts(Path(scratch, "world"))
+            people.write_people(Path(scratch, "world"))
             Path(scratch, "world", _contents(Path(scratch, "world"))).touch()
             try:
                 Path(scratch, "world").rename(root)
@@ -84,7 +85,7 @@ def write_world(root: Path, seed: int = 0, photos: Mapping[str, int] = PHOTOS) -
                     texts = refs[-1]["sentences"][0], {"sent": f"the one on the {side}"}
                     placed.append(ref | {"split": split, "sentences": texts})
         if test:
-            rows += _twins(root / "cosmos", rng)
+            rows += _photo_decides(root / "cosmos", rng)
             rows = [row | {"article_url": _url(index, row["context_label"])} for index, row in enumerate(rows)]
         write_file(root / f"cosmos/annotations/{split}_data.json", "".join(json.dumps(row) + "\n" for row in rows))
     for path, its_refs in ((REFS["RefCOCO"], refs), (REFS["RefCOCOg"], placed)):
@@ -119,7 +120,7 @@ def _pair(first: str, second: str, label: int) -> dict[str, Any]:
     return {"caption1": first, "caption2": second, "context_label": label, "bert_base_score": f"{score:.4f}"}
 
 
-def _twins(folder: Path, rng: np.random.Generator) -> list[dict[str, Any]]:
+def _photo_decides(folder: Path, rng: np.random.Generator) -> list[dict[str, Any]]:
     """Return pairs that only the photo decides: the same two captions, with the named thing on either side."""
     rows = []
     for index, (named, other) in enumerate(permutations(("cat", "cup", "cameraman"), 2)):
