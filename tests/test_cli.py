@@ -84,7 +84,7 @@ def test_best_lets_the_photo_decide_in_either_order_and_reports_captions_as_text
     assert [each.text[:3] for each in page.select("article h2")] == ["Out", "Out", "Not", "Not"]
     assert len(page.select(".box")) == 8
     assert not page.select("script, i, link, img:not([src^=data])")
-    for text in (marked_up[0], "<i>absent", "cannot tell which of them is true", "was wrong on"):
+    for text in (marked_up[0], "<i>absent", "cannot tell which of them is true", "of the false ones and flagged"):
         assert text in page.text
 
 
@@ -179,7 +179,7 @@ def test_an_unreachable_model_gets_one_message(photo, tmp_path):
     command = [sys.executable, "-c", "from photocontext.cli import main; main()", "ground", str(photo), "a cat"]
     done = subprocess.run(command, env=offline, capture_output=True, text=True)
     assert done.returncode == 1
-    assert done.stderr.startswith("The model facebook/detr-resnet-50 could not be downloaded.")
+    assert done.stderr.startswith("The model facebook/detr-resnet-50 could not be downloaded (")
     assert done.stderr.count("\n") == 1
 
 

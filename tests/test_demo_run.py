@@ -91,8 +91,9 @@ def test_the_plan_names_every_stage_that_a_table_used():
         assert used == recipe(study.profile, study.encoders, name)["stage_versions"].keys(), name
 
 
-def test_only_a_head_that_knows_left_from_right_passes_the_demos_same_object_test():
+def test_only_a_model_that_sees_who_wears_what_passes_the_twins():
     def accuracy(variant):
-        return value("cosmos_same_object", variant, "accuracy", "demo RefCOCOg phrases test")
+        return value("cosmos_twins", variant, "accuracy", "twins test")
 
-    assert accuracy("grounder") > max(accuracy("grounder, photo swapped"), accuracy("matcher")) + 0.15
+    assert accuracy("text alone") == accuracy("photo alone") == 0.5
+    assert accuracy("grounder") > max(0.75, accuracy("grounder, photo swapped") + 0.15)

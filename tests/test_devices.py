@@ -99,10 +99,7 @@ SETTINGS = CosmosSettings((0,), SCHEDULE)
 HEADS = {name: partial(Matcher, text_head=name) for name in ("sentence", "lstm", "word")}
 HEADS |= {kind.__name__: kind for kind in (FullImage, SelfAttention, EmbraceNet, AttRnn)}
 HEADS |= {"Eann": partial(Eann, events=[[0.0] * 16, [1.0] * 16])}
-HEADS |= {
-    f"bridge, {wrong}": partial(BridgeMatcher, wrong=wrong, unit=True, soft=True)
-    for wrong in ("text", "hardest text", "photo", "all photos")
-}
+HEADS |= {"a wrong photo": partial(BridgeMatcher, wrong="photo")}
 
 
 def check_head(make, corpus, folder):

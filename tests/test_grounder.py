@@ -77,7 +77,7 @@ def test_the_whole_photos_look_is_siglips_own_vector_and_has_no_contrast():
     cat = [np.array(Image.fromarray(data.chelsea()).resize((224, 224))).transpose(2, 0, 1)]
     look, contrast = np.split(box_looks(encoder, encoder.photos(cat)[0], WHOLE_IMAGE), 2, axis=1)
     whole = encoder._model.get_image_features(torch.from_numpy(np.stack(cat)) / 127.5 - 1).detach()
-    np.testing.assert_allclose(look, torch.nn.functional.normalize(whole)[0], atol=2e-3)
+    np.testing.assert_allclose(look[0], torch.nn.functional.normalize(whole)[0], atol=2e-3)
     np.testing.assert_allclose(contrast, 0, atol=1e-4)
 
 

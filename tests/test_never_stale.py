@@ -31,7 +31,6 @@ from photocontext.encoders.features import Features
 from photocontext.encoders.hub import LocalModel
 from photocontext.encoders.sentences import CosineSimilarity, SimilarityModel, UniversalEncoder
 from photocontext.encoders.words import VectorFile
-from photocontext.grounder.bridge import _Pooled
 from photocontext.run import CaptionLab, CosmosLab, recipe
 from photocontext.run.provenance import changed
 
@@ -213,7 +212,7 @@ def test_every_encoder_of_ours_has_a_key_of_its_own_which_loading_its_weights_le
     standard, local = Encoders(), LocalModel("path", "digest")
     ours = {getattr(standard, job.name) for job in fields(standard)} - {None}
     ours |= {mask_rcnn.MaskRcnnDetector(), mask_rcnn.MaskRcnnRegions(), UniversalEncoder(), CosineSimilarity(local)}
-    ours |= {SubwordVectors(("a cat",)), VectorFile("path", "digest"), _Pooled(standard.patches, 224)}
+    ours |= {SubwordVectors(("a cat",)), VectorFile("path", "digest")}
     ours |= {SimilarityModel(local)}
     assert len({code_digest(partial(pixels.encode_photos, each)) for each in ours} - {None}) == len(ours)
     vars(loaded := SentenceEncoder())["_model"] = "its weights, once loaded"

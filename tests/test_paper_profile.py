@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -11,6 +12,7 @@ from photocontext.collect.corpus import Labels
 from photocontext.collect.pages import read_pages
 from photocontext.core.results import load_tables
 from photocontext.datasets.demo import sources as demo_sources
+from photocontext.datasets.demo.people import write_people
 from photocontext.datasets.demo.posts import write_posts
 from photocontext.datasets.demo.world import write_world
 from photocontext.encoders.hub import MINILM
@@ -46,6 +48,13 @@ def write_settings(folder, **weights):
 def test_every_notebook_runs_with_the_papers_encoders(tmp_path, local_weights):
     write_world(tmp_path / "data", photos={"train": 20, "val": 4, "test": 4})
     write_posts(tmp_path / "data", photos={"train": 32, "dev": 6, "test": 4})
+    write_people(tmp_path / "data")
+    shutil.copytree(
+        tmp_path / "data/people/Flicker8k_Dataset", tmp_path / "data/flickr8k/Flicker8k_Dataset", dirs_exist_ok=True
+    )
+    for listed in (tmp_path / "data/people").glob("*.txt"):
+        with (tmp_path / "data/flickr8k" / listed.name).open("a") as file:
+            file.write("\n" + listed.read_text())
     (tmp_path / "data/glove.txt").write_text("cat 1 0 0\ncup 0 1 0\nthe 0 0 1\n")
     (tmp_path / "data/crawl.vec").write_text("2 3\ncat 1 0 0\nthe 0 0 1\n")
     local = {"mask_rcnn": "model_final.pkl", "use": "use", "resnet152": "resnet152.pth"}

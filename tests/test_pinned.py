@@ -47,7 +47,7 @@ HEADS = {
     "EmbraceNet": EmbraceNet,
     "att-RNN": AttRnn,
     "learnt cue": partial(Grounder, weights={"learnt": 1.0, "size": 0.1}),
-    "repaired": partial(BridgeMatcher, wrong="photo"),
+    "a wrong photo": partial(BridgeMatcher, wrong="photo"),
 }
 STAGES = {
     "detections": lambda run, its, photo: run.detections(its.detector, [photo])[0].top(1, 0).boxes,
@@ -77,7 +77,7 @@ PINNED = {
     ("EmbraceNet", 1): [0.33853, -0.3902],
     ("att-RNN", 1): [0.81252, -0.84937],
     ("learnt cue", 1): [0.81147, -0.68626],
-    ("repaired", 1): [2.636, -7.4938],
+    ("a wrong photo", 1): [2.636, -7.4938],
     ("contextual", (1, 1)): [14.595, -50.366],
     ("pointer-generator", (1, 1)): [19.968, -65.024],
     ("grounder", 1): [-4.1876, 6.2483],

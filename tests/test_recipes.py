@@ -90,7 +90,9 @@ def test_other_weights_in_a_shipped_model_make_stale_just_the_tables_that_read_i
         made_with=header["made_with"],
     )
     assert stale(MODELS) == set()
-    assert stale(tmp_path) == {"cosmos_grounding", "cosmos_same_object", "cosmos_checker", "cosmos_behaviour"}
+    assert stale(tmp_path) == {
+        f"cosmos_{name}" for name in ("grounding", "same_object", "twins", "bridge", "checker", "behaviour")
+    }
 
 
 @pytest.mark.parametrize(

@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from photocontext.checker.same_object import SameObject, balanced, box_test, outcomes, true_overlaps
-from photocontext.core.boxes import WHOLE_IMAGE, grid_cells
+from photocontext.checker.same_object import SameObject, balanced, outcomes, true_overlaps
+from photocontext.core.boxes import grid_cells
 from photocontext.datasets.rows import Split
 
 CELLS = grid_cells(4)
@@ -80,17 +80,3 @@ def test_text_alone_finds_a_cue_only_if_one_was_left_and_true_boxes_add_the_rest
     accuracy = outcomes(test, said).groupby("variant").accuracy.mean()
     assert accuracy["text"] == (1 if words_tell else pytest.approx(0.5, abs=0.1))
     assert (accuracy["both"], accuracy["one box"]) == (1, 0.5)
-
-
-def test_only_a_head_that_reads_both_photo_and_phrases_beats_both_controls(make_photo):
-    test = world(make_photo, "test", words_tell=False)
-    truth = test.rows.set_index(["photo", "caption1", "caption2"]).same
-
-    def seeing(pairs):
-        keys = pairs.rows[["photo", "caption1", "caption2"]].itertuples(index=False, name=None)
-        return [truth.get(key, 0) for key in keys]
-
-    said = box_test("seeing", seeing, test) | box_test("idle", lambda pairs: WHOLE_IMAGE[0, 2:3].repeat(160), test)
-    accuracy = outcomes(test, said).groupby("variant").accuracy.mean()
-    assert (accuracy["seeing"], accuracy["idle"]) == (1, 0.5)
-    assert accuracy[["seeing, photo swapped", "seeing, phrases swapped"]].max() < 0.7

@@ -28,7 +28,11 @@ def from_version_1(name: str, rows: pd.DataFrame, about: dict[str, Any]) -> tupl
     if name == "cosmos_behaviour":  # Each of its sets has one class.
         is_false = rows.dataset.str.match("changed |VERITE")
         rows["metric"] = rows.metric.mask(rows.metric == "accuracy", is_false.map({True: "caught", False: "passed"}))
-    if "best_photos" in about.get("settings", {}):
-        settings = {key.replace("best_", "grounder_"): value for key, value in about["settings"].items()}
-        about = about | {"settings": settings}
-    return rows, about
+    return rows, with_todays_settings(about)
+
+
+def with_todays_settings(about: dict[str, Any]) -> dict[str, Any]:
+    """Return what a table or a head of version 1 was made with, under today's names."""
+    if "best_photos" not in about.get("settings", {}):
+        return about
+    return about | {"settings": {key.replace("best_", "grounder_"): value for key, value in about["settings"].items()}}

@@ -62,7 +62,8 @@ class CosmosLab:
     def save_matchers(self, matchers: Mapping[bool, Heads]) -> None:
         """Store the matchers with and without the whole image, for later notebooks."""
         for whole_image, by_seed in matchers.items():
-            self._matchers(whole_image).save(by_seed)
+            stored = self._matchers(whole_image)
+            stored.save(by_seed)
 
     def load_matchers(self, whole_image: bool = True, kind: Any = None, seeds: int | None = None) -> dict[int, Head]:
         """Return this run's matchers, or those of its first `seeds`. If it has none, they are trained as in 03.

@@ -10,6 +10,7 @@ from safetensors.torch import load_file, save
 from photocontext.core.devices import device
 from photocontext.core.errors import StudyError
 from photocontext.core.files import stored_json, write_file
+from photocontext.core.upgrades import with_todays_settings
 from photocontext.cosmos.heads import Head
 from photocontext.cosmos.matching import Matcher
 from photocontext.grounder.model import Grounder
@@ -40,6 +41,8 @@ def load_head(path: Path, kind: Any = None) -> tuple[Head, dict[str, Any]]:
     with stored_json(path, FORMAT_VERSION, fault, _header) as header:
         if header["format_version"] == 1 and header["kind"] == "Grounder":
             header["settings"] = _grounder_from_version_1(**header["settings"])
+        if header["format_version"] == 1 and "made_with" in header:
+            header["made_with"] = with_todays_settings(header["made_with"])
         if not (kind := kind or KINDS.get(header["kind"])):
             raise StudyError(f"{path} holds {header['kind']}. Pass that class as `kind`, or run its notebook again.")
         head = kind(**header["settings"])
