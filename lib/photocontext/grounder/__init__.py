@@ -5,3 +5,4 @@ from .cues import BLIND, CUES, WRITTEN, CueInputs
 from .fitting import fit_weights, measure
 from .model import Grounder
 from .phrases import read_phrase
+from .presence import fit_presence, is_found, swapped_photos

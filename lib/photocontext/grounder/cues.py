@@ -7,16 +7,17 @@ guessed     1                                            1 if it is a rough part
 name        its noun's likeness to each kind's names     its kind, one-hot
 number      1 if plural, else -1                         1 if it is a group
 place       which of left, right, top and so on it says  how well it lies there
+colour      which colours it names                       how much of each it holds
 learnt      its sentence vector, projected               its DINOv2 patches, projected
 look        its SigLIP vector                            SigLIP's attention, held to the box
 contrast    the same                                     how its patches differ from the rest
 
-The tenth, `relation`, is how well a box stands towards the box of the phrase's landmark.
+The last, `relation`, is how well a box stands towards the box of the phrase's landmark.
 """
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,12 +27,14 @@ import torch
 from torch import Tensor
 
 from photocontext.core.boxes import area
-from photocontext.core.files import file_digest
+from photocontext.core.files import file_digest, in_threads
+from photocontext.core.photos import square_pixels
 from photocontext.cosmos.batches import Batch, EncodedCorpus, pad
 from photocontext.cosmos.inputs import distinct_photos
 from photocontext.datasets.rows import Split
 from photocontext.encoders.features import Encoder, Features
 from photocontext.encoders.standard import Encoders
+from photocontext.grounder.colours import SIDE, box_colours, named_colours
 from photocontext.grounder.phrases import RELATIONS, place_words, plainly, read_phrase, without_places
 from photocontext.grounder.proposals import (
     OTHER_NAMES,
@@ -46,7 +49,7 @@ from photocontext.grounder.proposals import (
 )
 
 BLIND = ("size", "confidence", "guessed")  # These never read the phrase.
-WRITTEN = (*BLIND, "name", "number", "place")  # These need no training, and no close look.
+WRITTEN = (*BLIND, "name", "number", "place", "colour")  # These need no training, and no close look.
 CUES = (*WRITTEN, "learnt", "look", "contrast", "relation")
 
 
@@ -109,7 +112,9 @@ class CueInputs:
         detections = self.features.detections(self.detector, photos)
         proposals = [propose(found, self.detector.class_names) for found in detections]
         boxes = [each.boxes for each in proposals]
-        of_boxes = list(map(self._of_boxes, proposals, self.features.patches(self.encoders.patches, photos)))
+        patches = self.features.patches(self.encoders.patches, photos)
+        pixels = in_threads(partial(square_pixels, size=SIDE), photos)
+        of_boxes = list(map(self._of_boxes, proposals, patches, pixels))
 
         texts = list(split.rows.text)
         readings = list(map(read_phrase, texts))
@@ -130,7 +135,7 @@ class CueInputs:
             split.name, ids, boxes, views, texts, vectors, owner, of_boxes, of_phrases, of_landmarks, relations
         )
 
-    def _of_boxes(self, proposals: Proposals, patches: np.ndarray) -> dict[str, np.ndarray]:
+    def _of_boxes(self, proposals: Proposals, patches: np.ndarray, pixels: np.ndarray) -> dict[str, np.ndarray]:
         kinds = np.array(proposals.kinds)[:, None]
         is_guessed = np.isin(kinds, [*PARTS, *SCENE])
         return _halves(
@@ -141,6 +146,7 @@ class CueInputs:
             number=proposals.is_group[:, None],
             # A place word singles out one object among others, so a part or the scene fits no place.
             place=np.where(is_guessed, -0.5, place_fit(proposals.boxes)),
+            colour=box_colours(pixels, proposals.boxes),
             learnt=pool_patches(patches, proposals.boxes),
         )
 
@@ -155,6 +161,7 @@ class CueInputs:
             name=np.maximum.reduceat(likeness, first_name_of_kind, axis=1),
             number=np.array([[1 if each.plural else -1] for each in subjects]),
             place=np.array(list(map(place_words, phrases))),
+            colour=np.array(list(map(named_colours, phrases))),
             learnt=self._embed(phrases),
         )
 

@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from photocontext.grounder.cues import CueBatch
 
-VERSION = 1  # Raise it when a change in this folder changes a box or a weight: recorded results then go stale.
+VERSION = 2  # Raise it when a change in this folder changes a box or a weight: recorded results then go stale.
 TEMPERATURE = 0.1
 DIM = 256
 
@@ -19,19 +19,30 @@ def _projection(width: int) -> nn.Module:
 
 
 class Grounder(nn.Module):
-    """Scores a box by the cues that `weights` names. Training teaches the cue "learnt", and no weight."""
+    """Scores a box by the cues that `weights` names. Training teaches the cue "learnt", and no weight.
+
+    `presence` weighs the signs that a thing is in the photo at all: see `presence.py`.
+    """
 
     needs_whole_batch = True  # Every photo in it is a wrong answer for the others' phrases.
 
-    def __init__(self, region_dim: int, text_dim: int, weights: Mapping[str, float]) -> None:
+    def __init__(
+        self, region_dim: int, text_dim: int, weights: Mapping[str, float], presence: Mapping[str, float] | None = None
+    ) -> None:
         super().__init__()
         self.dims, self.weights = (region_dim, text_dim), dict(weights)
+        self.presence = dict(presence or {})
         self.objects, self.texts = _projection(region_dim), _projection(text_dim)
 
     @property
     def settings(self) -> dict[str, object]:
         """Its arguments."""
-        return {"region_dim": self.dims[0], "text_dim": self.dims[1], "weights": self.weights}
+        return {
+            "region_dim": self.dims[0],
+            "text_dim": self.dims[1],
+            "weights": self.weights,
+            "presence": self.presence,
+        }
 
     def with_weights(self, weights: Mapping[str, float]) -> "Grounder":
         """Return a copy with these weights in place of its own."""

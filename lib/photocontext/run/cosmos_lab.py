@@ -20,7 +20,7 @@ from photocontext.cosmos.matching import Matcher
 from photocontext.datasets import twins
 from photocontext.datasets.cosmos import as_captions
 from photocontext.datasets.rows import Split
-from photocontext.grounder import WRITTEN, CueInputs, Grounder, fit_weights, measure
+from photocontext.grounder import WRITTEN, CueInputs, Grounder, fit_presence, fit_weights, measure
 from photocontext.run.models import StoredHeads
 from photocontext.run.study import Study, settings_of
 
@@ -95,7 +95,10 @@ class CosmosLab:
             )
             written = fit_weights(measure(Grounder(*corpus.dims, {}), inputs, devs), WRITTEN)
             trained = heads_of(self.train(partial(Grounder, weights=written | {"learnt": 1.0}), corpus, val_corpus))
-            self.save_grounders({s: h.with_weights(fit_weights(measure(h, inputs, devs))) for s, h in trained.items()})
+            grounders = {s: h.with_weights(fit_weights(measure(h, inputs, devs))) for s, h in trained.items()}
+            for grounder in grounders.values():
+                grounder.presence = fit_presence(grounder, inputs.encode(devs[0]))
+            self.save_grounders(grounders)
         return self._grounders.load(seeds=seeds)
 
     def _matchers(self, whole_image: bool) -> StoredHeads:

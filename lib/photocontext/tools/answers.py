@@ -34,6 +34,8 @@ class Answer:
         return [*super().__dir__(), *self.json]
 
     def __repr__(self) -> str:
+        if "box" in self.json and not self.found:
+            return f"{self.request.texts[0]!r} does not seem to be in the photo. The nearest box is {self.box}"
         if "box" in self.json:
             return f"{self.request.texts[0]!r} is at {self.box} (score {self.score:.2f})"
         return self.json.get("error") or self.request.error or " ".join(self._sentences)
@@ -99,6 +101,8 @@ def _draw(answers: Sequence[Answer], kind: str) -> bytes:
 
     first, texts = answers[0], [text for each in answers for text in each.request.texts]
     texts = [] if "caption" in first.json else texts  # A paragraph has no box.
+    if "found" in first.json:
+        texts = [text if each.found else f"{text} (not found)" for text, each in zip(texts, answers, strict=True)]
     title = "\n".join(textwrap.fill(each[0].upper() + each[1:], 75) for each in first._sentences)
     boxes = [box for each in answers for box in _boxes(each.request, each.json)]
     return picture_bytes(grounded_texts(first.image or first.request.photo, texts, boxes, title), kind)

@@ -40,7 +40,7 @@ def _named(captions: Sequence[str]) -> dict[str, str]:
 
 
 def ground(photo: Photo, phrase: str) -> Answer:
-    """Find the `box` that a phrase means, as pixel corners x1, y1, x2, y2."""
+    """Find the `box` that a phrase means, as pixel corners x1, y1, x2, y2, and whether its thing was `found` at all."""
     return _ask(photo, {"The phrase": phrase}, partial(_pointed, "", False))
 
 

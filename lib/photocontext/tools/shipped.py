@@ -25,6 +25,7 @@ from photocontext.datasets.rows import Split
 from photocontext.encoders.features import Features
 from photocontext.encoders.standard import Encoders
 from photocontext.grounder.cues import CueInputs
+from photocontext.grounder.presence import is_found
 from photocontext.tools.answers import of_several
 from photocontext.tools.methods import find_method
 from photocontext.tools.reasons import checker_reasons, rule_reasons
@@ -82,12 +83,14 @@ def _pair_answer(pair: Any, found: Any, method: str) -> Answer:
 
 
 def ground(requests: Sequence[Request]) -> Iterator[Answer]:
-    """Find the box that each phrase means, with our grounder."""
+    """Find the box that each phrase means, with our grounder, and say whether its thing is there at all."""
 
     def answer(features: Features, rows: pd.DataFrame) -> Iterator[Answer]:
         corpus = CueInputs(features, ENCODERS).encode(Split("your phrases", rows.assign(text=rows.texts.str[0])))
-        for size, score, box in zip(rows["size"], *locate(_head("grounder"), corpus), strict=True):
-            yield {"box": to_pixels(box, *size), "score": _rounded(score)}
+        grounder = _head("grounder")
+        scores, boxes = locate(grounder, corpus)
+        for size, score, box, found in zip(rows["size"], scores, boxes, is_found(grounder, corpus), strict=True):
+            yield {"box": to_pixels(box, *size), "score": _rounded(score), "found": bool(found)}
 
     return in_order(requests, answer)
 
