@@ -17,6 +17,7 @@ from photocontext.core.profiles import CosmosSettings, Schedule
 from photocontext.cosmos import heads
 from photocontext.encoders.images import BoxJointEncoder, box_looks
 from photocontext.grounder import Grounder, fit_weights
+from photocontext.grounder.colours import box_colours, named_colours
 from photocontext.grounder.fitting import Candidates
 from photocontext.grounder.phrases import RELATIONS, plainly, read_phrase
 from photocontext.grounder.proposals import relation_fit
@@ -105,6 +106,23 @@ def test_training_learns_which_box_a_phrase_means_without_being_told(planted, tm
     make = partial(Grounder, weights={"learnt": 1.0})
     head = heads.train(make, planted_cues(train), planted_cues(val), settings, tmp_path)[0].head
     assert (iou(heads.locate(head, planted_cues(test))[1], truth) > 0.99).mean() > 0.8  # Chance is 0.25.
+
+
+def test_a_box_holds_the_colour_that_was_painted_in_it():
+    paints = {"red": (200, 20, 30), "blue": (30, 60, 160), "brown": (120, 80, 40), "white": (240, 240, 235)}
+    pixels = np.reshape(list(paints.values()), (2, 2, 3)).repeat(32, 0).repeat(32, 1).astype(np.uint8)
+    held = box_colours(pixels.transpose(2, 0, 1), grid_cells(2))
+    assert [int((held @ named_colours(f"the one in {name}")).argmax()) for name in paints] == [0, 1, 2, 3]
+    assert held.max(axis=1) == pytest.approx(1, abs=0.03)
+    assert not named_colours("a tired man standing").any()
+
+
+def test_a_thing_that_is_not_there_is_not_found():
+    cat = Image.fromarray(data.chelsea())
+    assert ground(cat, "a cat").found
+    absent = ground(cat, "a man on a bicycle")
+    assert absent.json["found"] is False
+    assert "does not seem to be in the photo" in str(absent)
 
 
 def strip(*photos):

@@ -10,6 +10,7 @@ from accelerate.utils import send_to_device
 from scipy.special import logit
 
 from photocontext.checker.reading import ABOUT_A_REPORT, Reading, may_be_two_things, other_dates, read_caption
+from photocontext.collect.pasted import clean_text
 from photocontext.core.boxes import Boxes, area, intersection, iou
 from photocontext.core.processes import return_freed_memory
 from photocontext.datasets.rows import Split
@@ -24,8 +25,11 @@ NO_SECOND_THING = -3.0  # the lowest `gap`
 
 
 def unordered(rows: pd.DataFrame) -> pd.DataFrame:
-    """Return `photo`, `first` and `second`, in alphabetical order, and whether that has `turned` the captions round."""
-    one, two = rows.caption1.to_numpy(), rows.caption2.to_numpy()
+    """Return `photo`, `first` and `second`, in alphabetical order, and whether that has `turned` the captions round.
+
+    The captions are cleaned first: a link or a credit says nothing of the photo.
+    """
+    one, two = rows.caption1.map(clean_text).to_numpy(), rows.caption2.map(clean_text).to_numpy()
     sides = {"first": np.minimum(one, two), "second": np.maximum(one, two), "turned": one > two}
     return pd.DataFrame({"photo": rows.photo.to_numpy(), **sides})
 

@@ -12,6 +12,7 @@ from bs4 import ParserRejectedMarkup, Tag
 
 from photocontext.collect.captions import is_english, says_something, with_alt_text, without_credit
 from photocontext.collect.figures import captioned, is_caption, is_furniture, names
+from photocontext.collect.pasted import clean_text
 from photocontext.collect.saved import SavedPage, page_files, sources
 from photocontext.core.errors import StudyError
 from photocontext.datasets.rows import MAX_CHARACTERS, Split, UnusableRowError, describe, usable_photo
@@ -72,7 +73,7 @@ def _page_rows(
             if not caption and is_furniture(image):
                 raise UnusableRowError("logos, portraits of authors and links to other pages")
             shown = without_credit(" ".join(map(without_credit, lines)))
-            texts = [text for text in with_alt_text(shown, without_credit(alt)) if says_something(text)]
+            texts = [clean_text(text) for text in with_alt_text(shown, without_credit(alt)) if says_something(text)]
             if not texts:
                 raise UnusableRowError("pictures with only a credit or a file's name")
         except UnusableRowError as cause:

@@ -15,6 +15,7 @@ from photocontext.captioning.phrases import READ
 from photocontext.captioning.picker import PICKER, Picker, cross_validated
 from photocontext.collect.captions import is_english
 from photocontext.collect.news import group_copies
+from photocontext.collect.pasted import clean_text
 from photocontext.core.cache import Cache
 from photocontext.core.errors import StudyError
 from photocontext.core.files import fingerprint, write_file
@@ -37,7 +38,7 @@ def caption(requests: Sequence[Request], model: Path | None = None) -> Iterator[
     picker = Picker.load((model or MODELS) / FILE)
 
     def answer(features: Features, rows: pd.DataFrame) -> Iterator[dict[str, Any]]:
-        paragraphs = list(rows.texts.str[0])
+        paragraphs = [clean_text(texts[0], dateline=False) for texts in rows.texts]
         for paragraph, offer in zip(paragraphs, make_offers(features, ENCODERS, rows.photo, paragraphs), strict=True):
             best, *others = picker.ranked(offer).index.unique()[: 1 + ALTERNATIVES]
             yield {"caption": best, "alternatives": others, "warnings": warnings(best, paragraph)}
@@ -68,6 +69,7 @@ def train(corpus: Split, out: Path) -> pd.DataFrame:
     if out.resolve() == MODELS.resolve():
         raise StudyError(f"{out} holds the shipped models. Choose another folder for --out.")
     posts, shipped = folds.pooled([corpus], group_copies), Picker.load(MODELS / FILE)
+    posts = posts.assign(paragraph=[clean_text(each, dateline=False) for each in posts.paragraph])
     folds.cross_validation(corpus.name, posts)  # Refuse too few posts before the slow part.
     out.mkdir(parents=True, exist_ok=True)  # And a folder that cannot be made.
     unfinished = default_cache() / f"unfinished-training-{fingerprint(str(out.resolve()))}"

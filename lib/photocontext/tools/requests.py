@@ -11,6 +11,7 @@ from photocontext.core.photos import photo_size
 from photocontext.datasets.rows import MAX_CHARACTERS, as_stored, named_photo
 from photocontext.datasets.tables import read_table
 from photocontext.datasets.triples import MAX_PARAGRAPH
+from photocontext.tools.cells import is_missing
 
 
 class Request(NamedTuple):
@@ -67,7 +68,7 @@ def read_requests(
             if not isinstance(name, str) or not name.strip():
                 raise StudyError("image is empty. Give the photo's file name.")
             photo = named_photo(folder, name.encode(errors="replace").decode())
-            given = [*columns, *(column for column in optional if str(values.get(column) or "").strip())]
+            given = [*columns, *(column for column in optional if not is_missing(values.get(column)))]
             texts = tuple(checked_text(column, values[column]) for column in given)
             requests.append(Request(photo, size_of(photo), texts))
         except StudyError as problem:

@@ -13,6 +13,7 @@ from photocontext.checker.evidence import Evidence
 from photocontext.checker.grounds import verdicts
 from photocontext.checker.model import Checker
 from photocontext.collect.captions import is_english
+from photocontext.collect.pasted import clean_text
 from photocontext.core.boxes import to_pixels
 from photocontext.core.cache import Cache
 from photocontext.core.errors import StudyError
@@ -63,7 +64,7 @@ def check(
 
 
 def _pair_answer(pair: Any, found: Any, method: str) -> Answer:
-    texts = dict(zip(pair.numbers, (pair.caption1, pair.caption2), strict=True))
+    texts = dict(zip(pair.numbers, map(clean_text, (pair.caption1, pair.caption2)), strict=True))
     warnings = [f"Caption {n} does not seem to be in English." for n, text in texts.items() if not is_english(text)]
     said = {"out_of_context": bool(found.out_of_context), "score": _rounded(found.score), "reasons": found.reasons}
     said |= {"verdict": str(verdicts(found.score))}
@@ -121,6 +122,7 @@ def _by_checker(features: Features, rows: pd.DataFrame, boxes: bool, spare_memor
 
 
 def _by_rule(features: Features, rows: pd.DataFrame) -> pd.DataFrame:
+    rows = rows.assign(caption1=rows.caption1.map(clean_text), caption2=rows.caption2.map(clean_text))
     found = ground_pairs(_head("matcher"), Inputs(features, ENCODERS).encode(as_captions(Split("your pairs", rows))))
     found["similarity"] = features.similarity(ENCODERS.similarity, rows.caption1, rows.caption2)
     found["out_of_context"] = out_of_context(found.iou, found.similarity)
