@@ -108,9 +108,9 @@ def cider_of_each(candidates: Sequence[Sequence[str]], references: Sequence[str]
 
 
 def score_as_authors(captions: Sequence[str], references: Sequence[str], tokenizer: Tokenizer) -> pd.DataFrame:
-    """Score as the authors' released code does: BERT's decoded text, split at spaces, against references cut short.
+    """Score text prepared as in the authors' code: decoded by BERT, split at spaces, against references cut short.
 
-    Only these scores can stand beside the paper's Table 1.
+    Only these scores can stand beside the paper's Table 1. The scorers are the usual ones: their own was not released.
     """
     said, meant = decoded(captions, tokenizer), decoded(references, tokenizer, _REFERENCE_PIECES)
     return _coco_scores(said, meant).add_suffix("_authors")

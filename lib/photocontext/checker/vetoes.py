@@ -55,28 +55,26 @@ def vetoes(pairs: Split, similarity: np.ndarray) -> Scores:
 
 
 def boxes_behind(pairs: Split) -> Scores:
-    """Ask which two of a row's candidate boxes gave its reference IoU, where that is neither 0 nor 1.
+    """Ask which two of a row's candidate boxes gave its reference IoU, wherever the rule takes that for two objects.
 
-    Some pair is always nearest, so the control asks the same of another row's IoU.
+    Some pair is always nearest, so the control asks the same of every other such row's IoU.
     """
     rows = outcomes_of(pairs, pairs.rows.out_of_context)[["dataset", "photo"]]
-    partial = pairs.rows[(pairs.rows.reference_iou > 0) & (pairs.rows.reference_iou < 0.999)]
-    own = partial.reference_iou.to_numpy()
-    overlaps = {"its own IoU": own, "another row's IoU": np.random.default_rng(0).permutation(own)}
-    parts = [
-        pd.DataFrame(map(_explained, partial.boxes, each), partial.index).join(rows).assign(variant=name)
-        for name, each in overlaps.items()
-    ]
+    apart = pairs.rows[pairs.rows.reference_iou <= THRESHOLD]
+    overlaps, parts = apart.reference_iou.to_numpy(), []
+    for number, (index, boxes) in enumerate(apart.boxes.items()):
+        found = _explained(boxes, overlaps)
+        parts.append(rows.loc[index].to_dict() | {"variant": "its own IoU"} | found.iloc[number].to_dict())
+        parts.append(rows.loc[index].to_dict() | {"variant": "another row's IoU"} | found.drop(number).mean().to_dict())
     metrics = ["nearest_has_whole_image", "exact_with_whole_image", "exact_with_two_boxes"]
-    return Scores(pd.concat(parts).reindex(columns=[*rows, "variant", *metrics]), metrics)
+    return Scores(pd.DataFrame(parts, columns=[*rows, "variant", *metrics]), metrics)
 
 
-def _explained(boxes: Boxes, overlap: float) -> dict[str, bool]:
-    with_whole = float(abs(iou(boxes, WHOLE_IMAGE) - overlap).min(initial=1))
+def _explained(boxes: Boxes, overlaps: np.ndarray) -> pd.DataFrame:
+    """Say of each overlap what among these boxes would give it. Nothing has an overlap of 0 with the whole image."""
     first, second = np.triu_indices(len(boxes), 1)
-    between = float(abs(iou(boxes[first], boxes[second]) - overlap).min(initial=1))
-    return {
-        "nearest_has_whole_image": with_whole < between,
-        "exact_with_whole_image": with_whole < EXACT,
-        "exact_with_two_boxes": between < EXACT,
-    }
+    with_whole = abs(iou(boxes, WHOLE_IMAGE) - overlaps[:, None]).min(axis=1, initial=1)
+    with_whole = np.where(overlaps > 0, with_whole, 1)
+    between = abs(iou(boxes[first], boxes[second]) - overlaps[:, None]).min(axis=1, initial=1)
+    found = {"nearest_has_whole_image": with_whole < between, "exact_with_whole_image": with_whole < EXACT}
+    return pd.DataFrame(found | {"exact_with_two_boxes": between < EXACT}, dtype=float)

@@ -37,8 +37,9 @@ CAPTIONS = {
     "captioning_shares": "How the best contextual caption of each post is rated.",
     "captioning_effects": "Each factor's effect on the rating, as in the captioning paper's Fig. 4.",
     "findings": "Left: on COSMOS's public pairs the authors' boxes add to comparing the captions, and the page's "
-    "address does far better. Middle: where two boxes overlap in part, the overlap is mostly that of one box with "
-    "the whole photo. Right: on the captioning paper's test file, captions that need no model score above its best.",
+    "address does far better. Middle: where the rule sees two objects, their overlap is mostly that of one box with "
+    "the whole photo. Right: on the captioning paper's titles without names, captions that need no model score above "
+    "its best.",
 }
 
 

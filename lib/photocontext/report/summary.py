@@ -111,7 +111,7 @@ def findings_chart(tables: Mapping[str, Table]) -> Figure:
     _panel(left, ways, ".0%")
     left.set(title="Is it out of context?\n(COSMOS's public pairs)", xlabel="right answers")
     _panel(middle, overlaps, ".0%")
-    middle.set(title="What gives the\ncheckpoint's overlap?", xlabel="of partial overlaps", xlim=(0, 1))
+    middle.set(title="What gives the\ncheckpoint's overlap?", xlabel="of its “two objects”", xlim=(0, 1))
     _panel(right, captions, ".3f")
     right.set(title="The captioning paper's\ntest file, without names", xlabel="CIDEr", xlim=(0, None))
     return finish(figure, table, "Three findings")

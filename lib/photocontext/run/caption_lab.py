@@ -109,7 +109,7 @@ class CaptionLab:
         return _scored(captions, partial(metrics.score, vectors=vectors))
 
     def score_as_authors(self, captions: pd.DataFrame) -> pd.DataFrame:
-        """Add to one test set's captions the scores that the authors' released code would give."""
+        """Add to one test set's captions their scores on text that is prepared as in the authors' code."""
         return _scored(captions, partial(metrics.score_as_authors, tokenizer=self.study.encoders.word_pieces.tokenizer))
 
 

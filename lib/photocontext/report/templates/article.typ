@@ -50,11 +50,11 @@
 #let abstract = [
   *Abstract.* We rebuild two papers on how a photo and its text make meaning together, with public data and small stand-in models
   that run on a laptop. COSMOS catches a photo used out of context by asking whether two captions are about one object in it.
-  {%+ call given(is_source) %}In its public benchmark the label is the source: {{ snopes.hits }} of the {{ snopes.rows }} pairs from one fact-checker are out of context, and {{ rest.hits }} of the other {{ rest.rows }}.{% endcall +%}
+  {%+ call given(is_source) %}In its public benchmark the label almost always follows the source: {{ snopes.hits }} of the {{ snopes.rows }} pairs from one fact-checker are out of context, and {{ rest.hits }} of the other {{ rest.rows }}.{% endcall +%}
   {%+ call given(theirs.above, is_scene) %}The authors' boxes do add {{ theirs }} to comparing the sentences, but their two objects mostly seem to be the whole scene and one box.{% endcall +%}
   {%+ call given(not rule(described ~ " minus " ~ text).above, grounds) %}Our rebuild adds nothing, though its loss does ground when it is given true boxes, so whether it can learn the idea stays open.{% endcall +%}
   Contextual captioning claims that a photo and a paragraph together give a better caption than either. We had too few posts with photos to test that.
-  {%+ call given(is_trivial) %}But on its own test file, the paragraph's first sentence and even one constant caption score above its printed table.{% endcall +%}
+  {%+ call given(is_trivial) %}But on its test file of titles without names, one constant caption has a higher CIDEr than any of its models is printed with.{% endcall +%}
   Every number here is read from a stored result by the code that typesets this article.
 ]
 #show: body => context if target() == "html" {
@@ -186,7 +186,7 @@ where the rivals have word vectors. Our largest training set is smaller than the
 An accuracy means what it seems to only if the labels cannot be had an easier way. Papadopoulos et al. @verite first showed that one
 modality alone does well on COSMOS. We looked for what gives the labels away (@cosmos_audit).
 
-{% call given(is_source) %}*The label is the source.*{% endcall %} Of the {{ snopes.rows }} pairs whose article is on the fact-checking site Snopes, {{ snopes.hits }} are out of context.
+{% call given(is_source) %}*The label almost always follows the source.*{% endcall %} Of the {{ snopes.rows }} pairs whose article is on the fact-checking site Snopes, {{ snopes.hits }} are out of context.
 Of the other {{ rest.rows }}, {{ rest.hits }} are. So the address alone, with nothing fitted, is right on {{ audit("the site is Snopes").pct }} of the rows. A classifier trained on the labels gets
 {{ audit("learnt: caption 1 alone").pct }} from the first caption alone, and {{ audit("learnt: the photo alone").pct }} from the photo alone,
 though neither can show a conflict. We keep each photo's rows in one fold, for {{ audit("repeated photos", "shares_its_photo").pct }} of the rows share their
@@ -201,8 +201,8 @@ press camera's shape {{ audit("fitted veto: nearness to 3:2", veto) }}. We picke
 {% call given(apart.high < together.low) %}Nor does it explain the boxes: of the alarms that it leaves, {{ together.pct }} are right where the boxes overlap, and {{ apart.pct }} where they part.{% endcall +%}
 
 {% call given(is_scene) %}*The two objects mostly seem to be the scene and one box.*{% endcall %} We have only the overlap of the checkpoint's two boxes. But each row has just eleven
-candidates: ten stored boxes and the whole image. In {{ exact.rows }} rows the overlap is neither none nor total. In {{ exact.pct }} of those it equals, to within rounding, that of one box with the
-whole image. Another row's overlap does so in {{ by_chance.pct }}. This is an inference, and says nothing of the few rows whose boxes do not touch.
+candidates: ten stored boxes and the whole image. The rule sees two objects in {{ exact.rows }} rows. In {{ exact.pct }} of those the overlap equals, to within rounding, that of one box with the
+whole image. Other rows' overlaps do so in {{ by_chance.pct }}. This is an inference: we lack the boxes.
 
 The right of @cosmos_audit plots the labels against the stored similarity, and the rule's accuracy against its thresholds. A step just at the
 paper's threshold is what choosing rows with the score in view would leave. It would not prove that, and says nothing of intent.
@@ -265,9 +265,9 @@ Each such set has one class, so these shares are no accuracies, and must be read
 
 == Reddit's posts
 
-{% call given(is_trivial) %}*Trivial captions score above the printed table.*{% endcall %} We take the paper's own test file of titles without names, and score as its released code does.
+{% call given(is_trivial) %}*Trivial captions score above the printed results for titles without names.*{% endcall %} We take the paper's own test file of those, and prepare the text as its released code does.
 The first sentence of the comments has a CIDEr of {{ sentence.ci }}, and one constant caption {{ constant.ci }}. The paper's best model is printed at {{ papers_best }} (@captioning_table1).
-The paper has neither control. Its table may have come from another scorer, and we settled our rule for the constant after seeing two other rules' test scores.
+The constant leads on BLEU-1 and ROUGE-L too, where the first sentence does not. The paper has neither control. Its code calls a modified CIDEr, which we lack, and we settled our rule for the constant after seeing two other rules' test scores.
 By CIDEr we mean CIDEr-D, as is usual.
 
 {{ figure("captioning_table1") }}
