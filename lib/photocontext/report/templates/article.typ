@@ -256,7 +256,7 @@ Each such set has one class, so these shares are no accuracies, and must be read
 {% call given(not checker("our checker minus TF-IDF").above) %}*On the benchmark it does not beat counting words.*{% endcall %} It is fitted to the labels of a dev part, and on the other part gets
 {{ checker("our checker").ci }}. TF-IDF gets {{ checker("TF-IDF") }} from all the same labels, and {{ checker("TF-IDF, dev part alone") }} from the dev part's alone.
 {% set misled = on("cosmos_checker", "COSMOS, where wording misleads") %}
-{% call given(misled("our checker minus text alone").below) %}Much of its score is the fact-checkers' style: where their wording misleads, it gets {{ misled("our checker") }}, and text alone {{ misled("text alone") }}.{% endcall +%}
+{% call given(misled("our checker minus text alone").below) %}Much of its score is the fact-checkers' style: it catches {{ checker("our checker", "caught").pct }} of the false pairs, but {{ misled("our checker", "caught").pct }} of those without their wording. For text alone, which flags far more fair pairs, it is {{ checker("text alone", "caught").pct }} and {{ misled("text alone", "caught").pct }}.{% endcall +%}
 {% call given(not checker("our checker minus our checker, without the photo").above) %}Fitted without the photo, it gets {{ checker("our checker, without the photo") }}.{% endcall +%}
 
 {{ figure("cosmos_behaviour") }}
