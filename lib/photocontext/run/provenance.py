@@ -51,7 +51,7 @@ def recipe(profile: Profile, encoders: Encoders, table: str = "cosmos_matching")
     jobs = dict.fromkeys(job for each in notebooks for job in each.weights)
     stages = [stage for job in jobs for stage in STAGES.get(job, (job,))]
     settings = profile.captioning if table.startswith("captioning") else profile.cosmos
-    own_settings = {"captioning_real": profile.real_captions, "cosmos_bridge": profile.bridge}
+    own_settings: dict[str, Any] = {"captioning_real": profile.real_captions, "cosmos_bridge": profile.bridge}
     parts = {
         "settings": asdict(own_settings.get(table, settings)),
         "encoders": {job: _described(getattr(encoders, job), getattr(Encoders(), job), profile) for job in jobs},
