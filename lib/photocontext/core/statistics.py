@@ -205,7 +205,7 @@ def covering_seeds(rows: pd.DataFrame) -> pd.DataFrame:
 
 def _is_share(metric: object) -> bool:
     words = ("accuracy", "precision", "recall", "same_", "chose_", "overlap_if", "fixed", "broken", "unsupported")
-    return metric == "all_four" or any(word in str(metric) for word in words)
+    return metric in ("all_four", "said_same") or any(word in str(metric) for word in words)
 
 
 def seeds_in_words(rows: pd.DataFrame) -> str:

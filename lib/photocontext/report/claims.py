@@ -91,6 +91,12 @@ _GROUNDING = Test(
     "matcher without whole image minus largest box (predicted)",
     controls=["matcher without whole image, shuffled phrases"],
 )
+_TWINS = Test(
+    "accuracy on twins over the words alone, with true boxes",
+    "cosmos_bridge",
+    "Twins test",
+    "a wrong text, captions minus text alone",
+)
 _TEXT = Test("its own scores", "cosmos_detection", "COSMOS test", "text alone, stored score", as_printed=True)
 _BOX_TEST = Test(
     "gain, with its checkpoint",
@@ -112,6 +118,7 @@ CLAIMS = {
     "COSMOS": [
         Claim("Matching is learnt without labels", [_MATCHING]),
         Claim("The winning box holds the object meant", [_GROUNDING]),
+        Claim("Its boxes tell whether two texts mean one object", [_TWINS]),
         Claim("Text alone gets 0.77", [_TEXT], AS_PUBLISHED),
         Claim("The box test adds to text alone", [_BOX_TEST], AS_PUBLISHED),
         Claim("The full rule gets 0.85", [_FULL_RULE], AS_PUBLISHED),
@@ -134,11 +141,11 @@ _OUR_BOXES = Test(
     controls=["grounder, shuffled phrases"],
 )
 _OUR_PAIRS = Test(
-    "accuracy over the same classifiers with the words alone, on Entities",
-    "cosmos_same_object",
-    "Entities test",
-    "text and boxes minus text alone",
-    controls=["text and boxes, photo swapped"],
+    "accuracy on twins, over the words alone",
+    "cosmos_twins",
+    "Twins test",
+    "grounder minus text alone",
+    controls=["grounder, photo swapped"],
 )
 _OUR_CHECKER = Test(
     "accuracy over TF-IDF, fitted to the same labels", "cosmos_checker", "COSMOS test part", "our checker minus TF-IDF"
@@ -146,7 +153,7 @@ _OUR_CHECKER = Test(
 OWN_CLAIMS = {
     "grounder": [
         Claim("It finds the box that a phrase means", [_OUR_BOXES], OF_OUR_OWN),
-        Claim("Its boxes help to tell whether two phrases mean one thing", [_OUR_PAIRS], OF_OUR_OWN),
+        Claim("Its boxes tell whether two phrases mean one thing", [_OUR_PAIRS], OF_OUR_OWN),
     ],
     "checker": [Claim("It beats counting words on COSMOS's benchmark", [_OUR_CHECKER], OF_OUR_OWN)],
 }

@@ -21,7 +21,7 @@ FINDINGS_LABEL = (
 
 # What each headline number is called, and its table, dataset, variant and metric.
 _DETECTION, _CHECKER = ("cosmos_detection", "COSMOS test"), ("cosmos_checker", "COSMOS test part")
-_TABLE2, _SAME = ("cosmos_table2", "Entities test"), ("cosmos_same_object", "Entities test")
+_TABLE2, _TWINS = ("cosmos_table2", "Entities test"), ("cosmos_twins", "Twins test")
 _REDDIT = "captioning_table1", "Reddit -NE"
 HEADLINES = {
     "Out of context: the source site alone": ("cosmos_audit", "COSMOS test", "the site is Snopes", "accuracy"),
@@ -43,8 +43,10 @@ HEADLINES = {
     "Grounding: the matcher as the paper describes it": (*_TABLE2, "matcher without whole image", "accuracy"),
     "Grounding: the matcher as released": (*_TABLE2, "matcher with whole image", "accuracy"),
     "Grounding: our grounder, with more boxes": ("cosmos_grounding", "Entities test", "grounder", "accuracy"),
-    "Same object: the words alone": (*_SAME, "text alone", "accuracy"),
-    "Same object: the words and our grounder's boxes": (*_SAME, "text and boxes", "accuracy"),
+    "Twins: the words alone": (*_TWINS, "text alone", "accuracy"),
+    "Twins: the matcher as the paper describes it": (*_TWINS, "matcher without whole image", "accuracy"),
+    "Twins: our grounder": (*_TWINS, "grounder", "accuracy"),
+    "Twins: SigLIP 2 on each half": (*_TWINS, "SigLIP 2 on each half", "accuracy"),
     "CIDEr on Reddit: the comments' first sentence": (*_REDDIT, "first sentence", "cider_authors"),
     "CIDEr on Reddit: one constant caption": (*_REDDIT, "constant caption", "cider_authors"),
     "CIDEr on Reddit: the text-only model": (*_REDDIT, "text-only", "cider_authors"),

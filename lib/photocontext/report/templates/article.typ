@@ -2,7 +2,10 @@
 {% set audit = on("cosmos_audit", "COSMOS test") %}
 {% set rule = on("cosmos_detection", "COSMOS test") %}
 {% set same = on("cosmos_same_object", "Entities test") %}
-{% set bridge = on("cosmos_bridge", "Entities test") %}
+{% set twins = on("cosmos_twins", "Twins test") %}
+{% set bridge, taught = on("cosmos_bridge", "Entities test"), on("cosmos_bridge", "Twins test") %}
+{% set published, changed = "a wrong text, captions", "a wrong photo, phrases" %}
+{% set can_tell, is_untaught = twins("grounder minus text alone").above, not taught(published ~ " minus text alone").above %}
 {% set table2 = on("cosmos_table2", "Entities test") %}
 {% set table9 = on("cosmos_table9", "Entities test") %}
 {% set checker = on("cosmos_checker", "COSMOS test part") %}
@@ -52,7 +55,8 @@
   that run on a laptop. COSMOS catches a photo used out of context by asking whether two captions are about one object in it.
   {%+ call given(is_source) %}In its public benchmark the label almost always follows the source: {{ snopes.hits }} of the {{ snopes.rows }} pairs from one fact-checker are out of context, and {{ rest.hits }} of the other {{ rest.rows }}.{% endcall +%}
   {%+ call given(theirs.above, is_scene) %}The authors' boxes do add {{ theirs }} to comparing the sentences, but their two objects mostly seem to be the whole scene and one box.{% endcall +%}
-  {%+ call given(not rule(described ~ " minus " ~ text).above, grounds) %}Our rebuild adds nothing, though its loss does ground when it is given true boxes, so whether it can learn the idea stays open.{% endcall +%}
+  {%+ call given(can_tell) %}On a new test that neither words nor photo can pass alone, a photo can tell one object from two: our grounder is right on {{ twins("grounder").pct }}.{% endcall +%}
+  {%+ call given(is_untaught) %}Our small rebuild of COSMOS stays within noise of chance there, even when it is given true boxes.{% endcall +%}
   Contextual captioning claims that a photo and a paragraph together give a better caption than either. We had too few posts with photos to test that.
   {%+ call given(is_trivial) %}But on its test file of titles without names, one constant caption has a higher CIDEr than any of its models is printed with.{% endcall +%}
   Every number here is read from a stored result by the code that typesets this article.
@@ -169,9 +173,9 @@ phrase's box, the matcher as described has an accuracy of {{ table2("matcher wit
 As released it has {{ table2("matcher with whole image") }}, since it answers with the whole image {{ table2("matcher with whole image", "chose_whole_image").pct }} of the time.
 The paper's one control, a random box, is too weak to show this. But our stand-in shares the blame: the best of DETR's boxes would get only {{ table2("best available box (predicted)") }}.
 
-{% call given(grounds) %}*With true boxes, the same loss does ground.*{% endcall %} Trained on phrases, with people's boxes as the candidates and no word on which is meant, the model
+{% call given(grounds) %}*With true boxes, the same loss beats the largest.*{% endcall %} Trained on phrases, with people's boxes as the candidates and no word on which is meant, the model
 of the paper's Table 9 gets {{ table9("detector-trained, true boxes").ci }}. The largest true box gets {{ table9("largest box (true)") }}, and the model with another photo's phrase
-{{ table9("detector-trained, true boxes, shuffled phrases") }} (@cosmos_table9). So we cannot say that the loss is at fault.
+{{ table9("detector-trained, true boxes, shuffled phrases") }} (@cosmos_table9). @loss asks how much of the fault is the loss's.
 
 {{ figure("cosmos_table9") }}
 
@@ -212,39 +216,51 @@ VERITE was built against such shortcuts. On its true and miscaptioned pairs the 
 
 {{ figure("cosmos_audit", "“Learnt” rows are cross-validated on the labels. Nothing was chosen by the sensitivity curves.") }}
 
+= Can a photo tell one object from two? <twins>
+
+COSMOS's idea is that a photo can tell whether two texts mean one object. Pairs of phrases that people wrote about a photo cannot test that.
+{% call given(same("text alone").low > same("grounder").high) %}Even when we balance them by their similarity, a classifier of the words alone gets {{ same("text alone").ci }}, and our grounder's boxes add {{ same("text and boxes minus text alone").ci }}.{% endcall +%}
+
+== Twins
+
+So we build _twins_. Two photos of one person each go side by side: a woman in red and a man in blue. A second picture has a woman in blue and a man in red.
+Of both we ask whether "the woman" is "the person in red", and whether she is "the person in blue". On such a _set_ of four rows, the words alone and the picture alone
+are each right on exactly half. Rules read the attributes off Flickr30k Entities' annotations: a top's colour, headwear, what is held, and a dog's colour and whereabouts.
+The test has {{ twins("grounder", "all_four").rows }} sets, whose photos no model here trained on. Sets that share a photo are resampled together. A box model answers as the paper's rule does: one object, if its two boxes overlap.
+
+{% call given(can_tell) %}*A photo can tell.*{% endcall %} Our grounder (@grounder) gets {{ twins("grounder").ci }}, with all four rows right in {{ twins("grounder", "all_four").pct }} of the sets.
+A frozen image-text model, SigLIP 2, gets {{ twins("SigLIP 2 on each half").ci }} if it is handed the two halves (@cosmos_twins).
+{% call given(not twins("matcher without whole image minus text alone").above, not twins("att-RNN minus text alone").above) %}The matcher, at {{ twins("matcher without whole image").ci }}, is at chance, like its rivals.{% endcall +%}
+
+{{ figure("cosmos_twins") }}
+
+== Is it the loss, or our stand-ins? <loss>
+
+We take away what we could blame. The candidates are people's true boxes, each seen as its own crop, and there is no whole image. Then we cross the paper's
+wrong text with a wrong photo, and its whole captions with the phrases in them (@cosmos_bridge). What each outcome would mean was written down before the run.
+
+{% call given(is_untaught) %}*As published, the loss is not seen to teach the idea.*{% endcall %} It gets {{ taught(published).ci }} on twins.
+{% call given(not taught("told the box minus " ~ published).above, not taught(changed ~ " minus " ~ published).above) %}But twins cannot rank the losses, for this head gets only {{ taught("told the box").ci }} even when its training is told each phrase's box.{% endcall +%}
+{% call given(bridge(published ~ " minus words and geometry").below, bridge(changed ~ " minus words and geometry").above) %}Grounding can. The published loss finds a phrase's box with an accuracy of {{ bridge(published) }}, and {{ bridge(published ~ ", shuffled phrases") }} from another photo's phrase.
+Trees that see only the phrase and the boxes' sizes and places, fitted to a dev split's boxes, get {{ bridge("words and geometry") }}. A wrong photo with phrases passes them, at {{ bridge(changed).ci }}.{% endcall +%}
+{% call given(bridge("dev's choice, DETR's boxes").low < bridge("largest box, DETR's boxes").high) %}Our stand-ins share the blame: with DETR's boxes that loss gets {{ bridge("dev's choice, DETR's boxes") }}, and the largest of them {{ bridge("largest box, DETR's boxes") }}.{% endcall +%}
+
+{{ figure("cosmos_bridge", "“Told the box” is trained on each phrase's true box. “Words and geometry” never sees what is in a box.") }}
+
 = Our own models
 
 These are no part of either paper, and are judged apart, by the same rules (@own).
 
 {{ verdicts(own, "Our", "What we claim of our own models.") }} <own>
 
-== A grounder
+== A grounder <grounder>
 
 {% set grounding = on("cosmos_grounding", "Entities test") %}
-Our grounder scores each of a wider set of boxes by ten cues, such as the detector's name for it and a frozen image-text model's view of it. One cue is learnt from photos and phrases alone.
-The ten weights are fitted to the boxes of a dev split. It finds a phrase's box with an accuracy of {{ grounding("grounder").ci }}.
+Our grounder scores each of a wider set of boxes by eleven cues, such as the detector's name for it and a frozen image-text model's view of it. One cue is learnt from photos and phrases alone.
+The eleven weights are fitted to the boxes of a dev split. It finds a phrase's box with an accuracy of {{ grounding("grounder").ci }}.
 {% call given(grounding("grounder minus fitted, without the phrase").above) %}The same boxes and fitting without the phrase get {{ grounding("fitted, without the phrase") }} (@cosmos_grounding).{% endcall +%}
 
 {{ figure("cosmos_grounding") }}
-
-== A test of the idea, and how it leaks
-
-COSMOS's idea is that a photo can tell whether two texts mean one object. To test that directly, we pair phrases on one photo from
-public annotations. They mean the _same_ if people gave them one object, and _differ_ if their true boxes
-hardly overlap. Within each kind of thing and each band of the phrases' similarity we keep as many pairs of each, so chance is a half.
-A model answers as the paper's rule does: one thing, if its two boxes overlap (@cosmos_same_object).
-
-The matcher gets {{ same("matcher").ci }}. Our grounder gets {{ same("grounder").ci }}, and {{ same("grounder, photo swapped") }} on a swapped photo.
-{% set adds, refcoco = same("text and boxes minus text alone"), row("cosmos_same_object", "RefCOCO test", "text and boxes minus text alone") %}
-{% call given(same("text alone").low > same("grounder").high) %}*But the test does not need the photo.*{% endcall %} A classifier of the words alone, trained on the dev split, gets {{ same("text alone").ci }}.
-Given the grounder's boxes too, it gains {{ adds.ci }}. On RefCOCO, whose phrases say where a thing is, it gains {{ refcoco.ci }}.
-
-{{ figure("cosmos_same_object", "A head has used the photo only as far as it stands right of both grey marks on its row.") }}
-
-{% set repair = "+ DINOv2's patches as features: repaired" %}
-{% set fair, swapped = bridge("repaired, but no whole image" ~ largest), bridge(repair ~ " minus " ~ repair ~ ", photo swapped", "same_object") %}
-We also tried to repair the matcher, with a wrong photo in place of a wrong text, phrases in place of captions, and other features.
-{% call given(not fair.above, not swapped.above) %}It is not shown to work. Among the largest box's own candidates it scores {{ fair.ci }} against it, and on this test {{ swapped.ci }} against a swapped photo.{% endcall +%}
 
 == A checker for ordinary pairs
 
@@ -306,7 +322,7 @@ groups of people.
 
 {% call given(is_source, theirs.above, is_scene) %}COSMOS's box test does gain on its benchmark. But the labels there follow the source, and the boxes that gain mostly seem to set one box against the whole scene. So the gain is neither proof nor disproof that a model has found an object.{% endcall +%}
 {% call given(is_trivial) %}For contextual captioning, the baselines to beat need no model.{% endcall %} In both cases the lesson came from a control that
-takes a few lines. Whether a photo can tell one object from two, and whether it improves a caption, we leave open.
+takes a few lines. {% call given(can_tell, is_untaught) %}A photo can tell one object from two, but at our size COSMOS's training is not seen to teach it.{% endcall %} Whether a photo improves a caption, we leave open.
 
 *Reproducing this article.* `photocontext run` repeats the study on generated data, and with `--profile laptop` on the real data.
 `photocontext article` typesets the stored results, and marks any sentence here that they contradict. `photocontext score` puts another
