@@ -12,7 +12,8 @@ from photocontext.core.files import write_file, write_files
 from photocontext.core.folders import BUNDLED, PACKAGE
 from photocontext.report.notebook_page import notebook_html
 
-COPIED = ("README.md", "LICENSE", "CITATION.cff", "docs/[!.]*", "data/**/README.md", "figures/laptop/*.png")
+COPIED = ["README.md", "CHANGELOG.md", "LICENSE", "CITATION.cff"]
+COPIED += ["docs/[!.]*", "data/**/README.md", "figures/laptop/*.png"]
 SETTINGS = {
     "project": "photocontext",
     "extensions": ["myst_parser"],
@@ -47,7 +48,7 @@ def write_site(article: bytes, pdf: bytes, scratch: Path, out: Path, refuse: boo
     contents = {
         "The study": "The article <self>\nIn short <README>",
         "Notebooks": "\n".join(f"notebooks/{path.stem}" for path in sorted(source.glob("notebooks/*.md"))),
-        "Manual": "docs/*\ndata/README\ndata/models/README",
+        "Manual": "docs/*\ndata/README\ndata/models/README\nCHANGELOG",
     }
     trees = (f"```{{toctree}}\n:hidden:\n:glob:\n:caption: {name}\n{pages}\n```\n" for name, pages in contents.items())
     _page(source / "index", article, "".join(trees))
