@@ -4,7 +4,7 @@ from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-FOLDERS = ("notebooks", "data", "docs", "figures/laptop", "README.md", "LICENSE", "CITATION.cff")
+FOLDERS = ("notebooks", "data", "docs", "figures/laptop", "README.md", "CHANGELOG.md", "LICENSE", "CITATION.cff")
 
 
 class Bundle(BuildHookInterface):
