@@ -187,7 +187,7 @@ def test_data_says_what_is_present_and_how_to_get_the_rest(photocontext, tmp_pat
     (tmp_path / "flickr30k_entities").mkdir()
     (tmp_path / "flickr30k_entities/annotations.zip").touch()
     _, out = photocontext("data", "--data", tmp_path)
-    assert "present  Flickr30k Entities (for laptop)" in out
+    assert "present  Flickr30k Entities (for laptop and paper)" in out
     assert "missing  COSMOS's test split" in out
     (tmp_path / "reddit/data").mkdir(parents=True)
     (tmp_path / "reddit/data/posts.json").touch()

@@ -16,7 +16,7 @@ def test_a_path_and_an_image_give_one_answer_that_draws_itself(tmp_path):
     photo.paste(Image.fromarray(data.chelsea()), (440, 50))
     photo.save(tmp_path / "cat.png")
     answer, from_image = ground(str(tmp_path / "cat.png"), "the cat"), ground(photo, "the cat")
-    assert from_image.json == answer.json == {"box": answer.box, "score": answer.score}
+    assert from_image.json == answer.json == {"box": answer.box, "score": answer.score, "found": True}
     assert iou(np.array(answer.box), np.array([440, 50, 891, 350])) > 0.5
     assert Image.open(io.BytesIO(from_image._repr_png_())).width > 400
     assert not hasattr(answer, "out_of_context")

@@ -23,11 +23,13 @@ class BridgeMatcher(Matcher):
 
     needs_whole_batch = True
 
-    def __init__(self, region_dim: int, text_dim: int, wrong: Literal["text", "photo"] = "text") -> None:
-        super().__init__(region_dim, text_dim)
+    def __init__(
+        self, region_dim: int, text_dim: int, text_head: Literal["sentence", "lstm"] = "sentence", wrong: str = "text"
+    ) -> None:
+        super().__init__(region_dim, text_dim, text_head)
         if wrong not in ("text", "photo"):
             raise ValueError(f'`wrong` is "text" or "photo", and cannot be "{wrong}".')
-        self.settings = {"region_dim": region_dim, "text_dim": text_dim, "text_head": "sentence", "wrong": wrong}
+        self.settings["wrong"] = wrong
 
     def forward(self, batch: Batch) -> Tensor:
         """Return the loss of each true pairing against its wrong one."""
