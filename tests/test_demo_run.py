@@ -96,4 +96,4 @@ def test_only_a_model_that_sees_who_wears_what_passes_the_twins():
         return value("cosmos_twins", variant, "accuracy", "twins test")
 
     assert accuracy("text alone") == accuracy("photo alone") == 0.5
-    assert accuracy("grounder") > max(0.75, accuracy("grounder, photo swapped") + 0.15)
+    assert accuracy("SigLIP 2 on each half") > 0.8

@@ -1,5 +1,6 @@
 """Twins: the rules by hand, the design on any photos, and `score`'s task on the demo world."""
 
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
@@ -10,9 +11,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from photocontext import Study, StudyError, score
+from photocontext import Study, StudyError, ground, score
 from photocontext.core.profiles import PROFILES
 from photocontext.datasets import twins
+from photocontext.datasets.demo.people import DYES
 from photocontext.datasets.selection import TRAINING_PHOTOS_OF_TWINS
 from photocontext.datasets.subjects import Subject, find_subjects
 
@@ -86,7 +88,7 @@ def test_a_method_that_reads_the_written_pictures_gets_every_row(study, tmp_path
         halves = np.split(np.asarray(Image.open(tmp_path / row.image), float), 2, axis=1)
         man, woman = sorted(halves, key=lambda half: half[:30].std(axis=2).mean())
         cloth = (man[90:130, 25:50] if row.phrase1 == "the man" else woman[150:200, 20:50]).mean(axis=(0, 1))
-        colour = "yellow" if min(cloth[:2]) > 0.75 * max(cloth) else ("red", "green", "blue")[cloth.argmax()]
+        colour = max(DYES, key=lambda name: cloth @ DYES[name] / np.linalg.norm(DYES[name]))
         return row.phrase2.endswith(colour)
 
     asked = score(task="twins", data=study, template=tmp_path / "twins.csv")
@@ -98,6 +100,14 @@ def test_a_method_that_reads_the_written_pictures_gets_every_row(study, tmp_path
     assert set(study.data.twins("dev").rows.sources.explode()).isdisjoint(
         study.data.twins("test").rows.sources.explode()
     )
+
+
+def test_the_shipped_grounder_gives_a_colour_to_its_wearer(study, tmp_path):
+    test = study.data.twins("test")
+    first_set = replace(test, rows=test.rows[test.rows.set == 0])
+    for row in twins.as_phrases(twins.with_pictures(first_set, tmp_path)).rows.itertuples():
+        x1, _, x2, _ = ground(row.photo, row.text).box
+        assert ((x1 + x2) / 2 > twins.SIDE) == (row.target[0] >= 0.5), row.text
 
 
 def test_a_template_never_writes_over_a_picture_that_was_changed(study, tmp_path):

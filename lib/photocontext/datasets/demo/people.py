@@ -14,7 +14,8 @@ from photocontext.core.files import write_file
 from photocontext.datasets.twins import SIDE
 
 DYES = {"red": (1.0, 0.1, 0.1), "blue": (0.1, 0.3, 1.0), "green": (0.1, 0.7, 0.2), "yellow": (1.0, 0.9, 0.1)}
-PARTS = {"train": (), "dev": ("red", "green"), "test": ("red", "blue", "yellow", "blue", "green", "red")}
+DYES |= {"white": (1.0, 1.0, 1.0), "pink": (1.0, 0.5, 0.75)}
+PARTS = {"train": (), "dev": ("red", "green"), "test": ("red", "blue", *DYES)}
 # Each person's box and their top's, as fractions.
 BOXES = {
     "woman": ((0.04, 0.03, 0.72, 1.0), (0.04, 0.35, 0.72, 1.0)),
