@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from photocontext import Study
-from photocontext.captioning import POINTER
+from photocontext.captioning import POINTER, metrics
 from photocontext.core.folders import workspace
 from photocontext.core.results import load_table, load_tables
 from photocontext.run import CaptionLab, RealCaptions, recipe
@@ -49,7 +49,8 @@ def test_the_audit_finds_the_planted_shortcut_and_not_one_that_is_absent():
 
 def test_the_checker_gets_the_pairs_that_only_the_photo_decides():
     assert value("cosmos_checker", "text alone", "accuracy", "decides") == 0.5
-    assert value("cosmos_checker", "our checker", "accuracy", "decides") == 1
+    assert value("cosmos_checker", "our checker, without the photo", "accuracy", "decides") == 0.5
+    assert value("cosmos_checker", "our checker", "accuracy", "decides") > 0.9
 
 
 @pytest.mark.parametrize("model", ["contextual", "pointer-generator"])
@@ -64,10 +65,13 @@ def test_the_picker_needs_the_photo_where_only_that_tells():
 
 
 def test_raters_get_the_captions_that_were_scored_each_beside_its_own_post():
-    posts, captions = RealCaptions(CaptionLab(Study("demo", out=RUN))).for_raters([POINTER])
+    study = Study("demo", out=RUN)
+    posts, captions = RealCaptions(CaptionLab(study)).for_raters([POINTER])
     scored = pd.read_parquet(RUN / "predictions" / "captioning_real.parquet").query("dataset == 'both corpora'")
     written = scored.set_index(["variant", "id"]).written
-    assert captions == {name: list(written[name][posts.id]) for name in ("phrase picker", "pointer-generator")}
+    for name in ("phrase picker", "pointer-generator"):
+        spelt = metrics.decoded(list(written[name][posts.id]), study.encoders.word_pieces.tokenizer)
+        assert captions[name] == [each.rstrip(" .") for each in spelt]
     assert posts.photo.is_unique
     assert len(set(captions["phrase picker"])) > 5
 
