@@ -10,10 +10,12 @@ import pytest
 
 from photocontext import Study
 from photocontext.captioning import POINTER, metrics
+from photocontext.checker import Checker, Evidence, photo_decides
 from photocontext.core.folders import workspace
 from photocontext.core.results import load_table, load_tables
 from photocontext.run import CaptionLab, RealCaptions, recipe
 from photocontext.run.plan import NOTEBOOKS
+from photocontext.tools import MODELS, load_head
 
 pytestmark = pytest.mark.after_demo
 RUN = Path(os.environ.get("PHOTOCONTEXT_TEST_RUN") or workspace() / "runs" / "demo")
@@ -51,6 +53,13 @@ def test_the_checker_gets_the_pairs_that_only_the_photo_decides():
     assert value("cosmos_checker", "text alone", "accuracy", "decides") == 0.5
     assert value("cosmos_checker", "our checker, without the photo", "accuracy", "decides") == 0.5
     assert value("cosmos_checker", "our checker", "accuracy", "decides") > 0.9
+
+
+def test_the_shipped_checker_gets_every_one_of_them():
+    study = Study("demo", out=RUN)
+    rows = study.data.pairs().rows[photo_decides(study.data.pairs())]
+    evidence = Evidence(study.features, load_head(MODELS / "grounder.safetensors")[0], study.encoders)
+    assert list(Checker.load(MODELS / "checker.json").judge(evidence, rows).out_of_context) == list(rows.out_of_context)
 
 
 @pytest.mark.parametrize("model", ["contextual", "pointer-generator"])
