@@ -32,7 +32,7 @@ def write_template(path: Path, exam: Exam, root: Path) -> pd.DataFrame:
     images = [Path(os.path.relpath(photo, root)).as_posix() for photo in photos]
     rows = exam.rows.assign(image=images)[["id", "image", *exam.inputs]].assign(**dict.fromkeys(exam.readers, ""))
     write_table(path, rows)
-    rows.attrs["images"] = str(root)
+    rows.attrs["images"] = str(root.resolve())
     return rows
 
 
