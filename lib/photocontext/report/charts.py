@@ -156,10 +156,10 @@ def _twins(table: Table, **options: Any) -> Figure:
     return draw(replace(table, rows=rows), **options)
 
 
-_grounding = partial(dot_chart, metrics=["accuracy", "mean_iou", "match_accuracy"], baseline="largest box (predicted)")
 _detection = partial(dot_chart, metrics=["accuracy", "precision", "recall"], baseline="text alone, stored score")
 _ablation = partial(dot_chart, metrics=["match_accuracy", "context_accuracy", "same_box"], baseline="text alone")
 _pointing = partial(dot_chart, baseline="largest box (predicted)", folded=True)
+_grounding = partial(_pointing, metrics=["accuracy", "mean_iou", "match_accuracy"])
 
 CHARTS: dict[str, Callable[..., Figure]] = {
     "cosmos_table6": partial(dot_chart, title="Table 6: captions that name an entity", metrics=["share_of_captions"]),
