@@ -11,12 +11,12 @@ from PIL import Image
 from skimage import data
 
 from photocontext.collect import dumps, news
-from photocontext.collect.captions import is_english, without_credit
 from photocontext.collect.corpus import Labels
 from photocontext.collect.forms import labelling_form
 from photocontext.collect.pages import read_pages
 from photocontext.core.errors import StudyError
 from photocontext.datasets import cosmos, reddit
+from photocontext.datasets.captions import is_english, without_credit
 from photocontext.datasets.demo import sources as demo_sources
 
 

@@ -18,7 +18,7 @@ from types import SimpleNamespace
 import pytest
 
 from photocontext.core.errors import StudyError
-from photocontext.datasets import catalogue, fetching, reddit, reddit_photos
+from photocontext.datasets import catalogue, fetching, gutenberg, reddit, reddit_photos
 from photocontext.datasets.catalogue import SOURCES
 from photocontext.datasets.downloads import download
 from photocontext.datasets.fetching import DeadLinkError, fetch
@@ -75,6 +75,16 @@ def test_concadias_sample_and_each_textbook_are_taken_out_of_their_repositories(
     assert "present in" in get("concadia") and "present in" in get("saylor")
     assert {path.name for path in (tmp_path / "datasets/concadia").iterdir()} == {"trial_info", "images"}
     assert all((tmp_path / "datasets/saylor" / book / "s01.html").read_text() == book for book in catalogue.BOOKS)
+
+
+def test_each_of_gutenbergs_books_is_taken_out_of_its_repository(get, server, tmp_path):
+    for book in gutenberg.books():
+        files = {f"repo/{book.page.as_posix()}": book.repository, "repo/README.rst": "", "repo/old/1.txt": ""}
+        server.files[f"/{book.commit}.zip"] = zipped(files)
+    assert "Public domain in the USA" in get("gutenberg")
+    folder = tmp_path / "datasets/gutenberg"
+    assert {path.name for path in folder.iterdir()} == {book.folder for book in gutenberg.books()}
+    assert all((folder / book.page).read_text() == book.repository for book in gutenberg.books())
 
 
 @pytest.mark.parametrize("left_empty", [False, True])

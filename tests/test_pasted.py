@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from photocontext.collect.pasted import clean_text
+from photocontext.datasets.pasted import clean_text
 from photocontext.tools.requests import read_requests
 
 PLAIN = "Crews fight a fire in New York."

@@ -10,9 +10,9 @@ from accelerate.utils import send_to_device
 from scipy.special import logit
 
 from photocontext.checker.reading import ABOUT_A_REPORT, Reading, may_be_two_things, other_dates, read_caption
-from photocontext.collect.pasted import clean_text
 from photocontext.core.boxes import Boxes, area, intersection, iou
 from photocontext.core.processes import return_freed_memory
+from photocontext.datasets.pasted import clean_text
 from photocontext.datasets.rows import Split
 from photocontext.encoders.features import Features
 from photocontext.encoders.standard import Encoders

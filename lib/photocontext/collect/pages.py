@@ -10,11 +10,11 @@ from typing import Any
 import pandas as pd
 from bs4 import ParserRejectedMarkup, Tag
 
-from photocontext.collect.captions import is_english, says_something, with_alt_text, without_credit
-from photocontext.collect.figures import captioned, is_caption, is_furniture, names
-from photocontext.collect.pasted import clean_text
 from photocontext.collect.saved import SavedPage, page_files, sources
 from photocontext.core.errors import StudyError
+from photocontext.datasets.captions import is_english, says_something, with_alt_text, without_credit
+from photocontext.datasets.figures import captioned, is_caption, is_furniture, lines_of, names
+from photocontext.datasets.pasted import clean_text
 from photocontext.datasets.rows import MAX_CHARACTERS, Split, UnusableRowError, describe, usable_photo
 
 MAX_PAGE_BYTES = 100_000_000
@@ -23,7 +23,6 @@ CREDITS = (
     "[class*=credit i], [class*=copyright i], [class*=byline i], [class*=attribution i], [class*=photographer i],"
     "[class*=source i], [itemprop*=copyright], [itemprop*=credit], [itemprop=creator], [itemprop=author]"
 )
-BLOCKS = ["br", "p", "div", "li", "h1", "h2", "h3", "h4"]
 _UNSEEN = (
     "script, style, button, svg, sup:has(a), [hidden], [class*=visually i], [class*=sr-only], [class*=screen-reader],"
     "[class*=off-screen], [class*=offscreen], [class*=hide-caption], [class*=toggle-caption]"
@@ -94,10 +93,7 @@ def _lines(caption: Tag) -> list[str]:
         before = whole.removesuffix(own)
         if not _UNFINISHED.search(before) and before != whole and (before or each.name == "cite"):
             each.extract()
-    for block in caption.find_all(BLOCKS):
-        block.insert_before("\0")
-        block.insert_after("\0")
-    return [" ".join(line.split()) for line in caption.get_text().split("\0") if line.strip()]
+    return lines_of(caption)
 
 
 def _saved_photo(image: Tag, page: SavedPage, folder: Path, scratch: Path) -> Path:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from photocontext.core.profiles import PROFILES, ROLES
-from photocontext.datasets import reddit, triples, verite
+from photocontext.datasets import gutenberg, reddit, triples, verite
 
 COSMOS_FORM = "Request it with the form linked from https://github.com/shivangi-aneja/COSMOS"
 COSMOS_LAYOUT = "  cosmos/annotations/{train,val,test}_data.json\n  cosmos/{train,val,test}/PHOTO"
@@ -92,7 +92,7 @@ class _RedditCorpus(Source):
         return [] if has_posts else ["reddit/data with posts beyond the sample's"]
 
 
-class _Textbooks(Source):
+class _Books(Source):
     def missing(self, root: Path) -> list[str]:
         """Want all of our books, unless the folder holds only others."""
         books = [each.gives for each in self.archives]
@@ -108,6 +108,13 @@ def _refcoco(title: str, folder: str, refs: str) -> Source:
     raw = REFER.replace("/https://", "id_/https://")  # The file itself, without the archive's frame around it.
     archives = Archive(f"{raw}/{folder}.zip", files[0], "refcoco"), Archive(photos, files[2], "refcoco/images")
     return Source(title, files, how, "COCO's and Flickr's, at https://cocodataset.org/#termsofuse", archives)
+
+
+def _book(book: gutenberg.Book) -> Archive:
+    folder = f"gutenberg/{book.folder}"
+    return Archive(
+        f"https://github.com/{book.repository}/archive/{book.commit}.zip", folder, folder, f"*/{book.folder}"
+    )
 
 
 def _reddit(title: str, files: tuple[str, ...], how: str, one_of: tuple[str, ...] = ()) -> Source:
@@ -161,12 +168,19 @@ SOURCES = {
         (Archive(f"{_CONCADIA}/archive/e39ce2df.zip", "concadia/trial_info", "concadia", f"*/{_EXPERIMENT}"),),
         (f"concadia/{triples.CONCADIA_SAMPLE[0]}", f"concadia/{triples.CONCADIA_FULL[0]}"),
     ),
-    "saylor": _Textbooks(
+    "saylor": _Books(
         "Saylor Academy's textbooks",
         ("saylor",),
         f"Put each book's repository from {_SAYLOR} into saylor/",
         "CC BY-NC-SA 3.0, and the photos carry their own credits",
         tuple(Archive(f"{_SAYLOR}/{b}/archive/{at}.zip", f"saylor/{b}", f"saylor/{b}", "*") for b, at in BOOKS.items()),
+    ),
+    "gutenberg": _Books(
+        "Project Gutenberg's illustrated books",
+        ("gutenberg",),
+        "Put each book's folder, such as 18333-h, from its repository at https://github.com/GITenberg into gutenberg/",
+        'each is marked "Public domain in the USA"; other countries\' laws and credited photos were not checked',
+        tuple(map(_book, gutenberg.books())),
     ),
     "reddit-text": _reddit("Reddit's -NE val and test files", REDDIT_TEXT, f"Copy data/ from {REDDIT} into reddit/"),
     "reddit-sample": _reddit(

@@ -10,7 +10,7 @@ import pandas as pd
 from photocontext.core.errors import MissingDataError
 from photocontext.core.folders import BUNDLED
 from photocontext.core.profiles import Profile
-from photocontext.datasets import cosmos, flickr, reddit, refcoco, triples, twins, verite
+from photocontext.datasets import cosmos, flickr, gutenberg, reddit, refcoco, triples, twins, verite
 from photocontext.datasets.catalogue import REDDIT_SAMPLE, REDDIT_TEXT, SOURCES
 from photocontext.datasets.rows import Split, describe
 from photocontext.datasets.subjects import find_subjects
@@ -128,6 +128,13 @@ class Datasets:
         if name == "saylor":
             return self._keep(triples.read_saylor(self.root / name), "textbooks")
         return self._keep(triples.read_concadia(self.root / name, full=not self.profile.on_flickr), "encyclopedia")
+
+    def books(self) -> Split:
+        """Return the posts of Project Gutenberg's books. They take half a minute to read, so are read once."""
+        self._require("gutenberg")
+        folder = self.root / "gutenberg"
+        lists = folder if self.profile.is_demo else gutenberg.LISTS
+        return self.read.get("Gutenberg") or self._keep(gutenberg.read_gutenberg(folder, lists), "books")
 
     def can_fill(self, role: str) -> bool:
         """Say whether every dataset behind a role is there."""

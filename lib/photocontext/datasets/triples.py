@@ -27,7 +27,7 @@ SHORTEST_PARAGRAPH = 20  # words, in a textbook
 type Row = dict[str, Any]
 
 
-def _gathered(name: str, found: Iterable[Row], problems: Counter[str]) -> Split:
+def gathered(name: str, found: Iterable[Row], problems: Counter[str]) -> Split:
     """Keep the usable rows. Each has `photo`, `caption`, `paragraph`, and a `source` whose rows belong together."""
     found, rows = list(found), []
     check_photos(row["photo"] for row in found)
@@ -59,7 +59,7 @@ def read_concadia(folder: Path, full: bool = False) -> Split:
         ]
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise StudyError(f"{folder / file} is not Concadia as published ({error!r}). Download it again.") from None
-    return _gathered("Concadia", rows, Counter())
+    return gathered("Concadia", rows, Counter())
 
 
 def read_saylor(folder: Path) -> Split:
@@ -68,7 +68,7 @@ def read_saylor(folder: Path) -> Split:
     if (folder / PHOTOGRAPHS).exists():
         listed = {named_photo(folder, line) for line in read_text(folder / PHOTOGRAPHS).splitlines()}
         rows = [row for row in rows if row["photo"] in listed]
-    return _gathered("Saylor", rows, Counter())
+    return gathered("Saylor", rows, Counter())
 
 
 def _figures(page: Path) -> Iterator[Row]:
@@ -100,4 +100,4 @@ def read_triples(path: Path, images: Path | None = None) -> Split:
         else:
             photo = named_photo(images or path.parent, str(values.pop("image")))
             rows.append(values | {"photo": photo, "source": str(values.get("source") or "").strip() or place})
-    return _gathered(path.name, rows, problems)
+    return gathered(path.name, rows, problems)

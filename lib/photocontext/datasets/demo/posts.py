@@ -12,11 +12,13 @@ import numpy as np
 
 from photocontext.core.files import write_file
 from photocontext.datasets.demo.articles import write_articles
+from photocontext.datasets.demo.books import write_books
 from photocontext.datasets.demo.collages import TEST_LAYOUTS, TRAINING_LAYOUTS, make_collage
 from photocontext.datasets.demo.stories import NAMES, PEOPLE, PLACES, pick
 
 PHOTOS = {"train": 100, "dev": 25, "test": 25}  # Flickr8k's parts. The posts' follow from the photos' names.
 POSTS_PER_PHOTO = 8
+BOOK_POSTS = (0, 1, 4, 5)  # With and without a name, they quote the title or hint at it.
 SAMPLE = 60  # photos that also get a vector
 
 # Each deed as a title has it, a comment that shares its word, and one that only hints.
@@ -33,7 +35,7 @@ OPENERS = ("The", "Here is the", "Look at the")
 
 
 def write_posts(root: Path, seed: int = 1, photos: Mapping[str, int] = PHOTOS) -> None:
-    """Write both datasets. They share their photos, each of which shows one thing."""
+    """Write the datasets. They share their photos, each of which shows one thing."""
     rng = np.random.default_rng(seed)
     for folder in ("reddit/data", "reddit/images", "reddit/image_feats", "flickr8k/Flicker8k_Dataset"):
         (root / folder).mkdir(parents=True)
@@ -59,6 +61,8 @@ def write_posts(root: Path, seed: int = 1, photos: Mapping[str, int] = PHOTOS) -
     write_file(root / "reddit/data/test_small.json", json.dumps(sample))
     write_file(root / "flickr8k/Flickr8k.token.txt", "\n".join(descriptions))
     write_articles(root, things, rng)
+    chapters = {photo: [_post("", "", thing, n, rng) for n in BOOK_POSTS] for photo, thing in things.items()}
+    write_books(root / "gutenberg", chapters)
 
 
 def _title(thing: str, deed: str, rng: np.random.Generator) -> str:

@@ -3,7 +3,7 @@
 import html
 import re
 
-from photocontext.collect.captions import AGENCY, without_credit
+from photocontext.datasets.captions import AGENCY, without_credit
 
 INVISIBLE = re.compile("[\u00ad\u200b\u2060\ufeff]")  # soft hyphens and the like
 MARKDOWN_LINK = re.compile(r"!?\[([^\[\]]*)\]\((?:https?://|/|#)(?:[^()\s]|\([^()\s]*\))*\)")

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from copy import copy
 from itertools import takewhile
 
 from bs4 import BeautifulSoup, Tag
@@ -10,6 +11,7 @@ from bs4 import BeautifulSoup, Tag
 _NAMED_CAPTION = re.compile(r"(?<!has-)(?<!no-)(?<!with-)(?<!toggle-)(?<!hide-)caption(?!ed|s)|cutline|gallerytext")
 _NAMED_FURNITURE = re.compile(r"logo|avatar|icon|emoji|author|byline|advert|sponsor|teaser|promo|related")
 _OTHER_MEDIA = "video, audio, iframe, pre, table"
+_BLOCKS = ["br", "p", "div", "li", "h1", "h2", "h3", "h4"]
 _WHOLE = {"[document]", "html", "body", "main", "article"}
 _MAX_AROUND = 500  # characters of buttons, titles and credits in a box that is about a picture and nothing else
 _MAX_BETWEEN = 60  # the same, between a picture and its caption in the run of an article
@@ -63,6 +65,15 @@ def captioned(document: BeautifulSoup) -> list[tuple[Tag, Tag | None]]:
 
     by_id = {str(each["id"]): each for each in document.find_all(id=True) if id(each) not in held}
     return [(image, found.get(id(image)) or by_id.get(str(image.get("aria-describedby")))) for image in images]
+
+
+def lines_of(caption: Tag) -> list[str]:
+    """Return a caption's text, line by line as a browser would break it."""
+    caption = copy(caption)
+    for block in caption.find_all(_BLOCKS):
+        block.insert_before("\0")
+        block.insert_after("\0")
+    return [" ".join(line.split()) for line in caption.get_text().split("\0") if line.strip()]
 
 
 def _images(document: BeautifulSoup) -> list[Tag]:
