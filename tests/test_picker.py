@@ -1,4 +1,4 @@
-"""Real captions: their readers, the folds, the phrase picker and `caption`."""
+"""Real captions: their readers, the folds, the phrase picker and its training."""
 
 import json
 import subprocess
@@ -16,7 +16,9 @@ from photocontext import StudyError, caption
 from photocontext.captioning import folds, metrics
 from photocontext.captioning.phrases import read_phrases, readable
 from photocontext.captioning.picker import Picker
+from photocontext.core.cache import Cache
 from photocontext.datasets.triples import read_concadia, read_saylor, read_triples
+from photocontext.encoders.features import Features
 from photocontext.tools import captioner, shipped
 from photocontext.tools.asking import caption_command
 
@@ -129,30 +131,16 @@ def test_any_paragraph_offers_a_phrase_made_of_its_own_words(words):
     assert np.isfinite(phrases.cues).all() and np.isfinite(phrases.word_cues).all()
 
 
-@pytest.mark.parametrize(("photo", "thing"), [(data.chelsea, "cat"), (data.coffee, "coffee")])
-def test_the_photo_chooses_between_two_like_sentences(photo, thing):
-    answer = caption(Image.fromarray(photo()), BOTH)
-    assert thing in answer.caption
-    assert (str(answer), answer.warnings) == (answer.caption, [])
-    assert answer._repr_png_().startswith(b"\x89PNG")
-
-
-def test_a_name_or_number_that_the_paragraph_lacks_is_warned_of():
-    said = captioner.warnings("The bridge in Lisbon, built in 1966", "The old bridge in lisbon was built in 1965.")
-    assert said == ['"1966" is not in the paragraph.']
-    assert captioner.warnings("A view of Porto", LONG) == ['"Porto" is not in the paragraph.']
-    assert "English" in captioner.warnings("Die Brücke", "Die alte Brücke über den Fluss wurde im Krieg zerstört.")[0]
-
-
 def test_a_bad_row_costs_the_others_nothing(tmp_path, make_photo):
     make_photo("a.jpg")
     (tmp_path / "t.csv").write_text(f"image,paragraph\ngone.jpg,{BOTH}\na.jpg,\na.jpg,{'word ' * 4001}\na.jpg,{BOTH}\n")
     command = [sys.executable, "-m", "photocontext", "caption", "--posts", tmp_path / "t.csv", "--json"]
+    command += ["--model", shipped.MODELS]
     done = subprocess.run(command, capture_output=True, text=True)
     gone, empty, long, good = map(json.loads, done.stdout.splitlines())
     assert done.returncode == 1
     assert "no photo" in gone["error"] and "empty" in empty["error"] and "20,000" in long["error"]
-    assert good["caption"].lower() in BOTH.lower()
+    assert good["caption"] and good["caption"].lower() in BOTH.lower()
 
 
 @pytest.fixture
@@ -208,6 +196,20 @@ def test_training_learns_a_house_style_and_resumes_after_a_kill(book, tmp_path, 
             tmp_path / "0.png", "The miner met the baker. The farmer met the sailor. The judge met the tailor.", out
         ).caption
     )
+
+
+def test_tuning_that_does_not_help_hands_back_the_shipped_picker(book, tmp_path, monkeypatch):
+    """Here the captions are the shipped picker's own, so tuning can only tie or lose."""
+    book = book.head(24)
+    offers = captioner.make_offers(
+        Features(Cache(tmp_path / "own")), shipped.ENCODERS, [tmp_path / "0.png"] * len(book), list(book.paragraph)
+    )
+    rest, original = iter(offers), Picker.load(shipped.MODELS / "picker.json")
+    monkeypatch.setattr(captioner, "make_offers", lambda *given: [next(rest) for _ in given[-1]])
+    book.assign(caption=original.captions(offers)).to_csv(table := tmp_path / "book.csv")
+    caption_command(None, None, None, table, None, None, tmp_path / "model", False, (said := []).append)
+    assert Picker.load(tmp_path / "model" / "picker.json") == original
+    assert said[-1].endswith("this is the shipped picker.")
 
 
 def test_no_model_is_saved_from_captions_that_cannot_be_copied(book, tmp_path, monkeypatch):

@@ -161,7 +161,7 @@ def caption(
     out: Annotated[Path | None, Option(metavar="DIR", help="Where --train saves its model.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Choose a photo's caption from the paragraph beside it, or train that model on your own captions."""
+    """Write a photo's caption, using the paragraph where the photo bears it out. Or train a phrase picker."""
     from photocontext.tools.asking import caption_command
 
     caption_command(photo, paragraph, posts, train, images, model, out, as_json, typer.echo)

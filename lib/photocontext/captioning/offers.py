@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from photocontext.captioning.phrases import Phrases, read_phrases, readable
+from photocontext.captioning.phrases import NUMBERED, Phrases, read_phrases, readable
 from photocontext.encoders.features import Features
 from photocontext.encoders.hub import MINILM
 from photocontext.encoders.standard import Encoders
@@ -31,7 +31,7 @@ class Offer(NamedTuple):
     def photo_cues(self) -> np.ndarray:
         """Return for each token how well the things that it names, and those of its sentence, fit the photo."""
         read, fit = self.phrases, 20 * self.things @ self.photo
-        names = np.array([[word in thing.split() for thing in read.things] for word in read.words])
+        names = np.array([[word in thing.lower().split() for thing in read.things] for word in read.words])
         is_thing, own = names.any(axis=1) & read.is_content, np.where(names, fit, fit.min()).max(axis=1)
         nearby = pd.Series(np.where(is_thing, own, fit.min())).groupby(read.sentence).transform("max").to_numpy()
         of_thing = [np.ones(len(own)), own, own - fit.mean(), own == fit.max(), (own - fit.max() + 0.5).clip(0)]
@@ -58,10 +58,12 @@ def make_offers(
 ) -> list[Offer]:
     """Return each post's offer."""
     texts, joint = list(map(readable, paragraphs)), encoders.box_joint
-    read = [read_phrases(doc) for some in batched(texts, PARSED_AT_ONCE) for doc in encoders.topics.parse(some)]
+    docs = (doc for some in batched(texts, PARSED_AT_ONCE) for doc in encoders.topics.parse(some, NUMBERED))
+    read = list(map(read_phrases, docs))
     said = list(dict.fromkeys([*texts, *(word for each in read for word in each.words)]))
     meaning = dict(zip(said, np.concatenate(features.sentences(encoders.sentences, said), dtype="f"), strict=True))
-    things, offers = iter(features.joint_texts(joint, [thing for each in read for thing in each.things])), []
+    things = iter(features.joint_texts(joint, [thing.lower() for each in read for thing in each.things]))
+    offers = []
     for text, each, look in zip(texts, read, features.whole_looks(joint, photos), strict=True):
         near = np.array([meaning[word] for word in each.words]) @ meaning[text] * each.is_content
         topic = np.column_stack([near, near**2, (near - near.max()) * each.is_content])

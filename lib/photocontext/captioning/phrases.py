@@ -7,29 +7,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from photocontext.captioning.names import Names, read_names
+
 LONGEST, READ = 45, 300  # tokens: of a phrase, and of the paragraph
 THINGS = 14  # noun phrases of a paragraph that are set against the photo, since each costs a pass of SigLIP
 KINDS = ("noun phrase", "with what follows", "whole noun phrase", "clause", "sentence")
+WHOLE = ("whole noun phrase", "clause", "sentence")
 PARTS = ("PROPN", "NOUN", "ADJ", "VERB", "NUM", "ADV", "ADP", "DET", "AUX", "PRON")
 ENTITIES = ({"PERSON"}, {"GPE", "LOC"}, {"FAC", "ORG", "PRODUCT", "WORK_OF_ART", "EVENT"}, {"DATE"})
-POINTING = {
-    "this",
-    "these",
-    "that",
-    "those",
-    "such",
-    "it",
-    "its",
-    "they",
-    "their",
-    "he",
-    "she",
-    "his",
-    "her",
-    "we",
-    "you",
-}
+POINTING = {"this", "these", "that", "those", "such", "it", "its", "they", "their"}
+POINTING |= {"he", "she", "his", "her", "we", "you"}
 ASIDES = re.compile(r"\s*(?:\[[^\]]{0,20}\]|\((?:see |Figure |Table )[^()]*\)|\([^()]*[a-z.], \d{4}[^()]*\))")
+NUMBERED = re.compile(r"(?i)\b(?:nos?|figs?|vol|op|pt|ch|art|sec)\. \d+\w*")  # Its full stop ends no sentence.
 
 
 class Phrases(NamedTuple):
@@ -43,6 +32,8 @@ class Phrases(NamedTuple):
     is_content: np.ndarray  # (token,)
     sentence: np.ndarray  # (token,)
     things: list[str]
+    names: Names
+    whole: frozenset[str]  # the texts that are a sentence, a clause, or a noun phrase with all that belongs to it
 
 
 def readable(paragraph: str) -> str:
@@ -96,8 +87,8 @@ def _things(doc: Any, again: np.ndarray) -> list[str]:
 
     things: dict[str, str] = {}
     for chunk in sorted((each for each in doc.noun_chunks if each.root.pos_ != "PRON"), key=salience, reverse=True):
-        things.setdefault(chunk.root.lower_, chunk.text.lower())
-    return list(things.values())[:THINGS] or [doc[:LONGEST].text.lower()]
+        things.setdefault(chunk.root.lower_, chunk.text)
+    return list(things.values())[:THINGS] or [doc[:LONGEST].text]
 
 
 def read_phrases(doc: Any) -> Phrases:
@@ -136,6 +127,6 @@ def read_phrases(doc: Any) -> Phrases:
         holds[row, list({words[token.i]: token.i for token in span if words[token.i]}.values())] = True
     texts, cues = [span.text[0].upper() + span.text[1:] for span in spans], [of_phrase(*each) for each in spans.items()]
     word_cues = np.array(list(map(of_word, doc)), np.float32)
-    return Phrases(
-        texts, np.array(cues, np.float32), holds, words, word_cues, is_content, sentence, _things(doc, again)
-    )
+    whole = frozenset(text for text, kind in zip(texts, spans.values(), strict=True) if kind in WHOLE)
+    about = _things(doc, again), read_names(doc), whole
+    return Phrases(texts, np.array(cues, np.float32), holds, words, word_cues, is_content, sentence, *about)

@@ -1,4 +1,4 @@
-"""Our phrase picker, which `caption` runs: it chooses the stretch of the paragraph that best suits the photo.
+"""Our phrase picker: it chooses the stretch of the paragraph that best suits the photo.
 
 It copies, so it cannot invent a name or a number. Nor can it say anything that the paragraph does not.
 """
@@ -20,7 +20,7 @@ from photocontext.captioning.splits import Task
 from photocontext.core.files import stored_json, write_file
 
 FORMAT_VERSION = 1
-VERSION = 1  # Raise it when a change to the picker, its phrases or its cues changes a caption.
+VERSION = 2  # Raise it when a change to the picker, its phrases, its cues or the drafts changes a caption.
 PICKER = "phrase picker"
 WORD_PENALTY, PHRASE_PENALTY = 10.0, 8.0  # Against a sum of losses, so that a few posts move the weights little.
 
@@ -107,13 +107,15 @@ class Picker:
         return np.asarray(expit(self.words(_word_cues(offer, self.photo))))
 
     def ranked(self, offer: Offer) -> pd.Series:
-        """Return each phrase's score, best first."""
+        """Return each phrase's score, best first. Of several people none is offered, as that would guess at a face."""
         scores = pd.Series(self.phrases(_phrase_cues(offer, self.chances(offer))), offer.phrases.texts)
+        if offer.phrases.names.has_several_people:
+            scores = scores[[not offer.phrases.names.person_in(text) for text in scores.index]]
         return scores.sort_values(ascending=False, kind="stable")
 
     def captions(self, offers: Sequence[Offer]) -> list[str]:
-        """Return each post's best phrase."""
-        return [self.ranked(each).index[0] for each in offers]
+        """Return each post's best phrase, or nothing."""
+        return [next(iter(self.ranked(each).index), "") for each in offers]
 
     def save(self, path: Path, **about: Any) -> None:
         """Write the picker as JSON."""
@@ -128,21 +130,11 @@ class Picker:
             return cls(Weights(**stored["words"]), Weights(**stored["phrases"]), stored["photo"])
 
 
-def cross_validated(tasks: Sequence[Task], start: Picker | None = None) -> pd.DataFrame:
-    """Return the picker's captions of each task's test posts, and its controls'. Every post has an `offer`."""
+def cross_validated(tasks: Sequence[Task], start: Picker) -> pd.DataFrame:
+    """Return each task's test posts, captioned by a picker that was tuned on its others. Every post has an `offer`."""
     parts = []
     for task in tasks:
-        known, posts = pd.concat([task.train, task.val]), task.test
-        picker, others = Picker.learn(known.offer, known.caption, start=start), controls.shuffled(posts, "offer").offer
-        sides = list(zip(posts.offer, others, strict=True))
-        written = {
-            PICKER: picker.captions(posts.offer),
-            f"{PICKER}, shuffled photos": picker.captions([own._replace(photo=other.photo) for own, other in sides]),
-            f"{PICKER}, shuffled paragraphs": picker.captions(
-                [other._replace(photo=own.photo) for own, other in sides]
-            ),
-        }
-        if not start:
-            written[f"text-only {PICKER}"] = Picker.learn(known.offer, known.caption, False).captions(posts.offer)
-        parts.append(controls.as_rows(posts, written))
+        known = pd.concat([task.train, task.val])
+        picker = Picker.learn(known.offer, known.caption, start=start)
+        parts.append(controls.as_rows(task.test, {PICKER: picker.captions(task.test.offer)}))
     return pd.concat(parts)

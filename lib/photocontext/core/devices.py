@@ -30,6 +30,12 @@ def mixed_precision() -> str:
     return "bf16" if device().type == "mps" and is_bf16_available() else "no"
 
 
+def describers_precision() -> torch.dtype:
+    """Return bf16, in which the vision-language model is stored, where the hardware has it. Emulated, it crawls."""
+    is_native = torch.cpu._is_avx512_bf16_supported() if device().type == "cpu" else mixed_precision() == "bf16"
+    return torch.bfloat16 if is_native else torch.float32
+
+
 def note_training(devices: Iterable[str]) -> None:
     """Remember what trained a model that this process now holds."""
     _trained_on.update(devices)
@@ -55,6 +61,25 @@ class QuickLinear(torch.overrides.TorchFunctionMode):
         if self.applies and is_frozen and args[0].is_cpu and args[0].dtype == torch.float32 and args[0].dim() > 1:
             return torch.ops.mkldnn._linear_pointwise(*args, "none", [], "")
         return function(*args, **kwargs or {})
+
+
+class PackedLinear(torch.nn.Module):
+    """A frozen bf16 layer, laid out once as oneDNN reads it. Laying it out anew would take most of each word's time."""
+
+    def __init__(self, layer: torch.nn.Linear) -> None:
+        super().__init__()
+        self.packed, self.bias = torch.ops.mkldnn._reorder_linear_weight(layer.weight.detach(), 2), layer.bias
+
+    def forward(self, inputs: torch.Tensor) -> Any:
+        """Return what the layer did."""
+        return torch.ops.mkldnn._linear_pointwise(inputs, self.packed, self.bias, "none", [], "")
+
+
+def pack_layers(model: torch.nn.Module) -> None:
+    """Replace a frozen model's linear layers with packed ones, if they are in bf16 on a CPU."""
+    for name, layer in list(model.named_modules()):
+        if isinstance(layer, torch.nn.Linear) and layer.weight.is_cpu and layer.weight.dtype == torch.bfloat16:
+            model.set_submodule(name, PackedLinear(layer))
 
 
 def unused_gpu() -> str:

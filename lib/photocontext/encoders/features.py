@@ -1,5 +1,6 @@
 """The frozen encoders, run through the cache: each sees an input once."""
 
+import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -13,6 +14,7 @@ from photocontext.core.cache import Cache
 from photocontext.core.code import code_digest
 from photocontext.core.devices import QuickLinear, half_on_gpu
 from photocontext.core.files import file_digests, fingerprint
+from photocontext.encoders.describer import Prompt
 from photocontext.encoders.detector import Detections
 from photocontext.encoders.entities import LABELS, Entity, SpacyModel, with_hypernyms
 from photocontext.encoders.images import looks_of_boxes, looks_of_photos
@@ -24,7 +26,9 @@ from photocontext.encoders.words import WordSequences, split_words
 # Raise a stage's version when it changes what it computes: the recorded results that used it then go stale.
 VERSIONS = {"detections": 1, "regions": 1, "grids": 1, "patches": 1, "images": 1, "joint_photos": 1, "joint_texts": 1}
 VERSIONS |= {"entities": 1, "subjects": 1, "sentences": 1, "words": 1, "similarity": 1, "entailment": 1, "looks": 1}
+VERSIONS |= {"sights": 1, "answers": 1, "answer_losses": 1}
 TEXTS_PER_SHARD = 4096
+PROMPTS_PER_SHARD = 8
 
 type Encoder = Any  # One of those in `Encoders`, or any object that is called in the same way.
 
@@ -32,6 +36,11 @@ type Encoder = Any  # One of those in `Encoders`, or any object that is called i
 def _box_keys(items: Sequence[tuple[Path, Boxes]]) -> list[str]:
     digests = file_digests([path for path, _ in items])
     return [fingerprint(digest, boxes.tolist()) for digest, (_, boxes) in zip(digests, items, strict=True)]
+
+
+def _prompts_key(prompts: Sequence[Prompt]) -> str:
+    sights = [None if each.sight is None else hashlib.sha256(each.sight).hexdigest() for each in prompts]
+    return fingerprint(sights, [each[1:] for each in prompts])
 
 
 @dataclass(frozen=True)
@@ -127,6 +136,21 @@ class Features:
     def whole_looks(self, encoder: Encoder, photos: Iterable[Path]) -> list[np.ndarray]:
         """Return the `looks` of each whole photo, without storing its patches, which take a hundred times the room."""
         return self._of_photos("looks", encoder, partial(looks_of_photos, encoder), photos)
+
+    def sights(self, describer: Encoder, photos: Iterable[Path]) -> list[np.ndarray]:
+        """Return each photo as a vision-language model's prompt holds it."""
+        paths = list(photos)
+        return self._cached("sights", partial(encode_photos, describer, describer.photos), paths, file_digests(paths))
+
+    def answers(self, describer: Encoder, groups: Sequence[Sequence[Prompt]]) -> list[list[str]]:
+        """Return the model's answer to each prompt of each group."""
+        found = self._cached("answers", describer, list(groups), list(map(_prompts_key, groups)), PROMPTS_PER_SHARD)
+        return [text.tobytes().decode().split("\n")[:-1] for text in found]
+
+    def answer_losses(self, describer: Encoder, prompts: Sequence[Prompt]) -> np.ndarray:
+        """Return the loss of each prompt's own answer and its count of tokens, (prompt, 2)."""
+        keys = [_prompts_key([each]) for each in prompts]
+        return np.concatenate(self._cached("answer_losses", describer.losses, list(prompts), keys))
 
     def entailment(self, model: Encoder, premises: Iterable[str], hypotheses: Iterable[str]) -> np.ndarray:
         """Return each pair's log-probabilities of entailment, neither and contradiction, (pair, 3)."""

@@ -137,9 +137,11 @@ RESNET50 = HubModel("timm/resnet50.a1_in1k", "767268603ca0cb0bfe326fa87277f19c41
 DINOV2 = HubModel("facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056")
 MINILM = HubModel("sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41")
 SIGLIP2 = HubModel("google/siglip2-base-patch16-224", "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2")
+SMOLVLM = HubModel("HuggingFaceTB/SmolVLM-500M-Instruct", "753c1752602b5e739af7a7fa6947a635051897a3")
 STSB_ROBERTA = HubModel("cross-encoder/stsb-roberta-base", "d576534b67143e2c70ee9966d7fdbf5835728d13")
 
 # What a model reads besides its weights and config.json. Another program may have cached it without these.
 _TOKENIZER = ["tokenizer.json", "tokenizer_config.json"]
 _ALSO_READ = {each.name: _TOKENIZER for each in (BERT, DEBERTA_ANLI, DEBERTA_SMALL, SIGLIP2, STSB_ROBERTA)}
+_ALSO_READ[SMOLVLM.name] = [*_TOKENIZER, "generation_config.json"]
 _ALSO_READ[MINILM.name] = [*_TOKENIZER, "modules.json", "sentence_bert_config.json", "1_Pooling/config.json"]

@@ -7,6 +7,7 @@ from typing import Any
 
 from photocontext.core.errors import StudyError
 from photocontext.core.profiles import SETTINGS_FILE, STAND_IN, PaperModels
+from photocontext.encoders.describer import Describer
 from photocontext.encoders.detector import Detector, ShapedDetector
 from photocontext.encoders.entities import Tagger
 from photocontext.encoders.features import Encoder
@@ -59,12 +60,13 @@ class Encoders:
     crops: Encoder = field(default_factory=CropEncoder)
     shaped_detector: Encoder = field(default_factory=ShapedDetector)
     box_joint: Encoder = field(default_factory=BoxJointEncoder)
+    describer: Encoder = field(default_factory=Describer)  # None: do without the experiments that need it.
 
 
 def demo_encoders() -> Encoders:
-    """Return the usual encoders, with one entailment model in the place of both. That saves a download."""
+    """Return the usual encoders, with one entailment model for both and no describer. That saves downloads."""
     one = EntailmentModel()
-    return Encoders(entailment=one, small_entailment=one)
+    return Encoders(entailment=one, small_entailment=one, describer=None)
 
 
 PUBLIC_NAMES = {

@@ -1,5 +1,6 @@
 """What a text is about: "men" in "the two men by a bus", "a pet cat" in "In Lisbon, a pet cat was rescued"."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
@@ -47,9 +48,15 @@ class TopicFinder(SpacyModel):
 
     parts: ClassVar = {"exclude": ["lemmatizer"]}
 
-    def parse(self, texts: Sequence[str]) -> list[Any]:
-        """Return spaCy's documents."""
-        return list(self._model.pipe(texts, batch_size=64))
+    def parse(self, texts: Sequence[str], one_token: re.Pattern[str] | None = None) -> list[Any]:
+        """Return spaCy's documents. What matches `one_token` stays whole, so no sentence ends inside it."""
+        docs = list(map(self._model.make_doc, texts))
+        for doc in docs:
+            spans = [doc.char_span(*found.span()) for found in one_token.finditer(doc.text)] if one_token else []
+            with doc.retokenize() as tokens:
+                for span in filter(None, spans):
+                    tokens.merge(span)
+        return list(self._model.pipe(docs, batch_size=64))
 
 
 def main_noun(doc: Any) -> Any:

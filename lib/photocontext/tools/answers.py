@@ -43,7 +43,7 @@ class Answer:
     @property
     def _sentences(self) -> list[str]:
         if "caption" in self.json:
-            return [self.caption, *(f"(Warning: {each})" for each in self.warnings)]
+            return [*filter(None, [self.caption]), *(f"(Warning: {each})" for each in self.warnings)]
         if "reasons" in self.json:
             return [f"{headline(self.json)}.", *self.reasons, *self.json.get("warnings", ())]
         return []

@@ -12,8 +12,6 @@ import pandas as pd
 from photocontext.checker.evidence import Evidence
 from photocontext.checker.grounds import verdicts
 from photocontext.checker.model import Checker
-from photocontext.collect.captions import is_english
-from photocontext.collect.pasted import clean_text
 from photocontext.core.boxes import to_pixels
 from photocontext.core.cache import Cache
 from photocontext.core.errors import StudyError
@@ -21,7 +19,9 @@ from photocontext.core.folders import BUNDLED
 from photocontext.cosmos.detection import THRESHOLD, ground_pairs, out_of_context
 from photocontext.cosmos.heads import Head, locate
 from photocontext.cosmos.inputs import Inputs
+from photocontext.datasets.captions import is_english
 from photocontext.datasets.cosmos import as_captions
+from photocontext.datasets.pasted import clean_text
 from photocontext.datasets.rows import Split
 from photocontext.encoders.features import Features
 from photocontext.encoders.standard import Encoders
