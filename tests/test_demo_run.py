@@ -9,11 +9,10 @@ import pandas as pd
 import pytest
 
 from photocontext import Study
-from photocontext.captioning import POINTER, metrics
 from photocontext.checker import Checker, Evidence, photo_decides
 from photocontext.core.folders import workspace
 from photocontext.core.results import load_table, load_tables
-from photocontext.run import CaptionLab, RealCaptions, recipe
+from photocontext.run import recipe
 from photocontext.run.plan import NOTEBOOKS
 from photocontext.tools import MODELS, load_head
 
@@ -65,24 +64,20 @@ def test_the_shipped_checker_gets_every_one_of_them():
 @pytest.mark.parametrize("model", ["contextual", "pointer-generator"])
 @pytest.mark.parametrize("other", ["constant caption", "{}, shuffled photos", "{}, shuffled paragraphs"])
 def test_a_captioner_uses_both_the_photo_and_the_paragraph(model, other):
-    assert value("captioning_flickr", f"{model} minus {other.format(model)}", "cider", "even mix") > 0.5
+    assert value("captioning_real", f"{model} minus {other.format(model)}", "cider", "demo books") > 0.5
 
 
-def test_the_picker_needs_the_photo_where_only_that_tells():
-    assert value("captioning_real", "phrase picker minus phrase picker, shuffled photos", "cider", "both corpora") > 1
-    assert value("captioning_real", "phrase picker", "unsupported", "both corpora") == 0
+def test_more_posts_lower_the_captioners_loss():
+    rows = load_table(RUN / "results", "captioning_curve").means.query(
+        "variant == 'contextual' and metric == 'val_loss'"
+    )
+    assert len(rows) == 3 and rows.sort_values("x").value.is_monotonic_decreasing
 
 
-def test_raters_get_the_captions_that_were_scored_each_beside_its_own_post():
-    study = Study("demo", out=RUN)
-    posts, captions = RealCaptions(CaptionLab(study)).for_raters([POINTER])
-    scored = pd.read_parquet(RUN / "predictions" / "captioning_real.parquet").query("dataset == 'both corpora'")
-    written = scored.set_index(["variant", "id"]).written
-    for name in ("phrase picker", "pointer-generator"):
-        spelt = metrics.decoded(list(written[name][posts.id]), study.encoders.word_pieces.tokenizer)
-        assert captions[name] == [each.rstrip(" .") for each in spelt]
-    assert posts.photo.is_unique
-    assert len(set(captions["phrase picker"])) > 5
+def test_our_captioner_says_nothing_sooner_than_something_that_the_photo_does_not_show():
+    rows = pd.read_parquet(RUN / "predictions" / "captioning_ours.parquet").query("variant == 'our captioner'")
+    assert 0 < rows.no_caption.mean() < 1
+    assert not rows.wrong_person.any() and not rows.unsupported.any()
 
 
 def test_the_report_holds_every_notebook_and_table():

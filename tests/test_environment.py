@@ -98,7 +98,7 @@ sys.argv = ["photocontext", "figures"]; cli.main()"""
     drawn, committed = tmp_path / "figures" / "laptop", BUNDLED / "figures" / "laptop"
     assert {path.name for path in drawn.glob("[!.]*.*")} == {path.name for path in committed.glob("[!.]*.*")}
     assert all(path.read_text() == (committed / path.name).read_text() for path in drawn.glob("*.tex"))
-    for name in ("cosmos_audit", "captioning_flickr"):  # Drawn again, in this other process: the same bytes.
+    for name in ("cosmos_audit", "captioning_curve"):  # Drawn again, in this other process: the same bytes.
         table = load_table(recorded_results("laptop"), name)
         for path in save(for_print(chart(table)), tmp_path / name, table.digest):
             assert path.read_bytes() == (drawn / path.name).read_bytes()

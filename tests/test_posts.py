@@ -1,8 +1,6 @@
-"""Reading posts, the four variants, and Flickr8k as posts."""
+"""Reading posts, the four variants, and the books' parts."""
 
 import json
-from collections import Counter
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,12 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from photocontext.captioning import splits
-from photocontext.captioning.stand_in import ON_TOPIC, as_posts
+from photocontext.captioning import controls, splits
 from photocontext.core.errors import MissingDataError, StudyError
 from photocontext.core.profiles import PROFILES
 from photocontext.datasets.reddit import post_files, read_posts, tidy_text
-from photocontext.datasets.rows import Split
 from photocontext.datasets.selection import Datasets
 from photocontext.encoders.entities import Entity
 
@@ -187,13 +183,33 @@ def test_a_split_too_small_to_train_on_is_refused():
         splits.task_of("Reddit +NE", many(12))
 
 
-@given(st.integers(2, 9), st.integers(0, 99))
-def test_a_stand_in_paragraph_has_its_count_of_sentences_on_topic_and_never_the_target(photos, seed):
-    rows = [(Path(f"{photo}.jpg"), f"{photo}-{n} .") for n in range(5) for photo in range(photos)]
-    posts = as_posts(Split("s", pd.DataFrame(rows, columns=["photo", "text"])), ON_TOPIC, seed)
-    assert np.ptp(list(Counter(posts.on_topic).values())) <= 1
-    for each in posts.itertuples():
-        sentences = each.paragraph.split()[::2]
-        assert len(set(sentences)) == 4
-        assert each.caption[:-2] not in sentences
-        assert sum(sentence[0] == each.photo[0] for sentence in sentences) == each.on_topic
+@pytest.fixture
+def books():
+    posts = many(3000).assign(named=np.arange(3000) % 3 == 0)
+    return splits.book_task("books", posts.assign(source=(posts.index // 10).astype(str), unseen=posts.index < 200))
+
+
+def test_a_chapter_has_one_part_and_an_unseen_book_is_only_tested_on(books):
+    parts = [books.train, books.val, *books.tests.values()]
+    assert sum(part.source.nunique() for part in parts) == 300
+    assert [part.unseen.mean() for part in parts] == [0, 0, 1, 0]
+
+
+def test_a_variant_keeps_each_post_in_its_part(books):
+    task = splits.variant_task(books, "+NE-overlap")
+    assert set(task.train.id) == set(books.train.query("named and shared > 0").id)
+    assert set(task.test.id) == set(pd.concat(books.tests.values()).query("named and shared > 0").id)
+
+
+def test_each_point_of_the_curve_holds_the_last_and_no_test_chapter(books):
+    small, large = splits.curve_tasks(books, [100, 400]).values()
+    assert (len(small.train), len(large.train)) == (100, 400)
+    assert set(small.train.id) < set(large.train.id) == set(small.words_from.id)
+    assert set(large.train.source).isdisjoint([*large.test.source, *large.val.source])
+
+
+def test_a_swapped_input_comes_from_another_chapter(books):
+    posts = books.test.assign(paragraph=books.test.source)
+    assert (controls.shuffled(posts, "paragraph").paragraph != posts.source).all()
+    with pytest.raises(StudyError, match="one source"):
+        controls.shuffled(posts.assign(source="one"), "paragraph")

@@ -13,16 +13,12 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from photocontext.captioning.model import CONTEXTUAL
-from photocontext.captioning.picker import PICKER
 from photocontext.collect.rating_analysis import FACTORS, analyse, factorial_effects, simulate
 from photocontext.collect.ratings import RatingStudy, choose_posts
 from photocontext.core.errors import StudyError
 from photocontext.core.results import Table
 from photocontext.core.statistics import tidy
 from photocontext.datasets.rows import describe
-from photocontext.encoders.standard import Encoders
-from photocontext.run.real_captions import RealCaptions
 
 CAPTIONS = {"contextual": ["=1+1", "same"], "image-only": ["<b>$x$", "same"], "text-only": ["third", "other"]}
 
@@ -249,29 +245,6 @@ def test_saves_at_one_moment_lose_nothing(study):
     assert study.answers_of("Ann") == dict.fromkeys(study.blinded.item, 2)
 
 
-@pytest.fixture
-def real_captions(monkeypatch, posts):
-    """Stands in for the training: the picker copies as people write, and an LSTM spells as its tokenizer does."""
-
-    def rows(variant, written):
-        return pd.DataFrame({"variant": variant, "id": posts.id, "written": written})
-
-    monkeypatch.setattr(RealCaptions, "posts", posts.assign(photo=posts.id))
-    monkeypatch.setattr(RealCaptions, "by_picker", lambda _: rows(PICKER, ["Zoë's T-shirt in the U.S.", "A Café"]))
-    by_lstm = ["zoe's t - shirt in the u. s.", "a dog."]
-    monkeypatch.setattr(RealCaptions, "by_lstm", lambda _, design: rows(design.name, by_lstm))
-
-
-@pytest.mark.usefixtures("real_captions")
-def test_no_spelling_gives_the_picker_away():
-    posts, captions = RealCaptions(SimpleNamespace(study=SimpleNamespace(encoders=Encoders()))).for_raters([CONTEXTUAL])
-    assert pd.DataFrame(captions, posts.id).sort_index().to_dict("list") == {
-        PICKER: ["zoe's t - shirt in the u. s", "a cafe"],
-        CONTEXTUAL.name: ["zoe's t - shirt in the u. s", "a dog"],
-    }
-
-
-@pytest.mark.usefixtures("real_captions")
 @pytest.mark.parametrize("earlier", [None, "Reddit"])
 def test_notebook_11_stores_ratings_under_the_name_of_the_study_that_was_rated(tmp_path, posts, earlier):
     if earlier:
@@ -279,12 +252,16 @@ def test_notebook_11_stores_ratings_under_the_name_of_the_study_that_was_rated(t
     names = fresh_kernel(tmp_path)
     run_cells("11_rating_study", names, "study = Study(")
     names["study"].write = lambda name, rows, note: Table(name, tidy(rows), {"label": note, "data": {}})
-    names.update(real_captions=True, show=(stored := {}).update, simulated={})
+    names.update(on_books=True, show=(stored := {}).update, simulated={})
+    posts = posts.assign(photo=posts.id)
+    task = SimpleNamespace(train=posts[:0], val=posts[:0], tests={"books": posts})
+    names.update(tasks=[task], models={"pointer-generator": (task, None)})
+    names["lab"].train = lambda *_: {0: SimpleNamespace(captions=lambda given: list(given.paragraph))}
     run_cells("11_rating_study", names, "RatingStudy.prepare(")
-    assert (PICKER in set(names["rated"].items.model)) == (earlier is None)
+    assert ("pointer-generator" in set(names["rated"].items.model)) == (earlier is None)
     put(names["rated"], "a.csv", sheet_of(names["rated"], 3))
     run_cells("11_rating_study", names, "rated.ratings()")
-    assert set(stored["captioning_table3"].rows.dataset) == {f"{earlier or 'real captions'} rated"}
+    assert set(stored["captioning_table3"].rows.dataset) == {f"{earlier or 'books'} rated"}
 
 
 def test_the_tables_by_hand():

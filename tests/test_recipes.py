@@ -96,7 +96,7 @@ def test_other_weights_in_a_shipped_model_make_stale_just_the_tables_that_read_i
 
 
 @pytest.mark.parametrize(
-    ("model", "tables"), [("checker", {"cosmos_checker", "cosmos_behaviour"}), ("picker", {"captioning_real"})]
+    ("model", "tables"), [("checker", {"cosmos_checker", "cosmos_behaviour"}), ("picker", {"captioning_ours"})]
 )
 def test_a_new_version_of_our_own_model_makes_its_tables_stale(model, tables, monkeypatch):
     monkeypatch.setitem(VERSIONS, model, 99)

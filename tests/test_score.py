@@ -218,7 +218,7 @@ def test_equal_captions_tie_also_when_some_posts_are_absent(study, tmp_path):
         gaps = found[found.variant == "yours minus first sentence"]
         assert len(gaps) == 3 and not gaps[["value", "low", "high"]].any(axis=None)
         assert ("scored afresh" in found.attrs["note"]) == (each is fewer)
-    assert len(rows) < len(posts) and set(found.metric[found.variant == "phrase picker"]) == {"rouge_l"}
+    assert len(rows) < len(posts) and set(found.metric[found.variant == "contextual"]) == {"rouge_l"}
 
 
 def test_notebook_12b_keeps_a_users_files_and_needs_no_torch(study, tmp_path):

@@ -8,4 +8,4 @@ _FACE = {
     "writer": ["Reader"],
     "picker": ["Picker"],
 }
-__getattr__, __dir__, __all__ = lazy_loader.attach(__name__, ["controls", "metrics", "splits"], _FACE)
+__getattr__, __dir__, __all__ = lazy_loader.attach(__name__, ["controls", "drafts", "metrics", "splits"], _FACE)

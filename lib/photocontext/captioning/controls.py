@@ -11,6 +11,7 @@ from sklearn.metrics import pairwise_distances_argmin
 
 from photocontext.captioning.metrics import plain, word_scores
 from photocontext.captioning.splits import CAPTION_TOKENS, english
+from photocontext.core.errors import StudyError
 
 if TYPE_CHECKING:  # `score` needs this module, and no torch.
     from photocontext.captioning.writer import ImageVectors
@@ -78,10 +79,16 @@ def from_text(train: pd.DataFrame, posts: pd.DataFrame) -> dict[str, list[str]]:
     return written | ({"first words": first_words(train, posts)} if "corpus" in posts else {})
 
 
-def shuffled(posts: pd.DataFrame, column: str) -> pd.DataFrame:
-    """Give each post the "image" or the "paragraph" of a random post with another photo."""
-    rng, photos, donors = np.random.default_rng(0), posts.photo.to_numpy(), np.arange(len(posts))
-    while (own := photos[donors] == photos).any():
+def shuffled(posts: pd.DataFrame, column: str, unlike: str = "") -> pd.DataFrame:
+    """Give each post the "image" or the "paragraph" of a random post that is `unlike` it in some column.
+
+    By default that is the `source`, such as a chapter, and for posts that have none the photo.
+    """
+    groups = posts[unlike or ("source" if "source" in posts else "photo")].to_numpy()
+    if len(set(groups)) < 2:
+        raise StudyError("Posts cannot be shuffled when all have one photo or one source. Add more.")
+    rng, donors = np.random.default_rng(0), np.arange(len(posts))
+    while (own := groups[donors] == groups).any():
         donors[own] = rng.integers(len(posts), size=own.sum())
     return posts.assign(**{column: posts[column].to_numpy()[donors]})
 

@@ -33,9 +33,8 @@ TEXT_ONLY = Design("text-only", image=False)
 CONTEXTUAL = Design("contextual")
 SCRATCH = Design("contextual from scratch", scratch=True)
 POINTER = Design("pointer-generator", copy=True)
-TEXT_POINTER = Design("text-only pointer-generator", image=False, copy=True)
-GRID = (IMAGE_ONLY, TEXT_ONLY, CONTEXTUAL, SCRATCH, POINTER)
-TEXT_GRID = (TEXT_ONLY, TEXT_POINTER)  # for posts without photos
+PAPERS_THREE = (IMAGE_ONLY, TEXT_ONLY, CONTEXTUAL)
+GRID = (*PAPERS_THREE, SCRATCH, POINTER)
 
 
 class Memory(NamedTuple):

@@ -15,6 +15,8 @@ from photocontext.encoders.entities import Entity
 NOT_COUNTED = {"TIME", "MONEY", "PERCENT", "LANGUAGE"}
 VARIANTS = ("+NE", "+NE-overlap", "-NE", "-NE-overlap")
 PARTS = {"train": 30_000, "val": 8_000, "test": 8_000}
+CHAPTERS = {"train": 77, "val": 7, "test": 16}  # in a hundred, of the books that are learnt from
+UNSEEN = "unseen books"
 FEWEST = {"train": 20, "val": 2, "test": 2}  # photos
 CAPTION_TOKENS = 20  # the most that a model learns from or writes
 
@@ -27,6 +29,7 @@ class Task:
     train: pd.DataFrame
     val: pd.DataFrame
     tests: Mapping[str, pd.DataFrame]
+    words_from: pd.DataFrame | None = None  # The posts whose captions' tokens a model may write, if not `train`.
 
     def __post_init__(self) -> None:
         for part, posts in [("train", self.train), ("val", self.val), *(("test", t) for t in self.tests.values())]:
@@ -102,6 +105,31 @@ def released_task(name: str, val_file: pd.DataFrame, test_file: pd.DataFrame) ->
     part = assign_parts(own.photo, {"train": 7, "val": 1})
     tests = {name: test_file, f"{name}-overlap": test_file[test_file.shared >= 1].reset_index(drop=True)}
     return Task(name, own[part == "train"].reset_index(drop=True), own[part == "val"].reset_index(drop=True), tests)
+
+
+def book_task(name: str, posts: pd.DataFrame) -> Task:
+    """Divide books' posts by chapter, since a chapter's figures share paragraphs. Some books are only tested on."""
+    posts = posts.iloc[lot(posts.id).argsort(kind="stable")]
+    part = np.where(posts.unseen, UNSEEN, assign_parts(posts.source, CHAPTERS))
+    train, val, test, unseen = (posts[part == each].reset_index(drop=True) for each in [*CHAPTERS, UNSEEN])
+    return Task(name, train, val, {f"{name}, {UNSEEN}": unseen, name: test})
+
+
+def variant_task(task: Task, variant: str) -> Task:
+    """Keep of each part the posts that a variant keeps. Its test sets are pooled, as each alone would be small."""
+    parts = task.train, task.val, pd.concat(task.tests.values())
+    train, val, test = (posts[in_variant(posts, variant)].reset_index(drop=True) for posts in parts)
+    return Task(f"{task.name} {variant}", train, val, {f"{task.name} {variant}": test})
+
+
+def curve_tasks(task: Task, sizes: Sequence[int]) -> dict[int, Task]:
+    """Return tasks of growing size, each holding the last. The unseen books make up the number, so are no test here.
+
+    All can write the same tokens, or their losses could not be compared.
+    """
+    pool = pd.concat([task.train, task.tests[f"{task.name}, {UNSEEN}"]])
+    pool = pool.iloc[lot(pool.id).argsort(kind="stable")].head(max(sizes)).reset_index(drop=True)
+    return {len(pool[:size]): Task(task.name, pool[:size], task.val, {task.name: task.test}, pool) for size in sizes}
 
 
 def groups(posts: pd.DataFrame) -> dict[str, pd.Series]:

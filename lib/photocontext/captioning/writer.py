@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -53,13 +52,13 @@ class Writer:
     def _on_device(self, batch: Batch) -> Batch:
         return Batch(*send_to_device(batch, self.model.outputs.device))
 
-    def captions(self, posts: pd.DataFrame, beam: int = 1, temperature: float = 0) -> list[str]:
-        """Return a caption for each post: greedy, by a `beam`, or drawn at a `temperature`. Their own is never read."""
-        examples, draws = self.read(posts.assign(caption="")), np.random.default_rng(0)
+    def captions(self, posts: pd.DataFrame, beam: int = 1) -> list[str]:
+        """Return a caption for each post, greedy or by a `beam`. Their own is never read."""
+        examples = self.read(posts.assign(caption=""))
         captions = np.empty(len(examples), dtype=object)
         for rows in examples.buckets(POSTS_AT_ONCE):
             given = self.model, self._on_device(examples.batch(rows)), CAPTION_TOKENS
-            tokens = greedy(*given, temperature, draws) if beam == 1 else beam_search(*given, beam)
+            tokens = greedy(*given) if beam == 1 else beam_search(*given, beam)
             captions[rows] = [self.read.vocabulary.decode(each) for each in tokens.tolist()]
         return list(captions)
 
@@ -93,28 +92,18 @@ def train(
     seed: int,
     cache: Path,
     make: Callable[..., Captioner] = Captioner,
-    start: Writer | None = None,
 ) -> Writer:
-    """Train a model of the class `make`, or load it if the cache holds this very training.
-
-    One with a `start` goes on from that model's weights, and can write the task's tokens as well as its.
-    """
+    """Train a model of the class `make`, or load it if the cache holds this very training."""
     layers, schedule = settings.layers, settings.schedule
-    if start:
-        vocabulary = start.read.vocabulary
-    else:
-        texts = [*task.train.caption, *task.train.paragraph]
-        vocabulary = Vocabulary.learn(texts) if design.scratch else Vocabulary(pieces.tokenizer)
+    texts = [*task.train.caption, *task.train.paragraph]
+    vocabulary = Vocabulary.learn(texts) if design.scratch else Vocabulary(pieces.tokenizer)
     read = Reader(vocabulary, images if design.image else None)
     learn, val = read(task.train), read(task.val)
     torch.manual_seed(seed)
     table = torch.randn(len(vocabulary), layers.words) if design.scratch else pieces.table(layers.words)
-    outputs = vocabulary.outputs(learn.captions, settings.min_count)
-    if start:
-        outputs = list(dict.fromkeys([*start.model.outputs.tolist(), *outputs]))
+    spelt = learn if task.words_from is None else read(task.words_from)
+    outputs = vocabulary.outputs(spelt.captions, settings.min_count)
     model = make(design, layers, table, outputs, torch.from_numpy(learn.images).float())
-    if start:
-        _take_weights(model, start.model)
     # Its buffers count by what they are made from, since their last bits depend on the number of threads.
     factory = None if make is type(model) else make
     code = model, list(model.parameters()), factory, train, training.VERSION, VERSION
@@ -122,13 +111,6 @@ def train(
     checkpoint = cache / "captioners" / f"{key}.pt" if key else None
     batches = partial(learn.batches, schedule.batch_size), partial(val.batches, schedule.batch_size)
     return Writer(model, read, training.fit(model, *batches, schedule, seed, checkpoint, amsgrad=False))
-
-
-def _take_weights(model: Captioner, earlier: Captioner) -> None:
-    """Copy in an earlier model's weights. Only the last layer has grown, and its new rows come last."""
-    for name, learnt in earlier.state_dict().items():
-        if name != "slots":
-            model.state_dict()[name].view(-1)[: learnt.numel()].copy_(learnt.flatten())
 
 
 def _allowed(scores: Tensor, step: int) -> Tensor:
@@ -140,19 +122,14 @@ def _allowed(scores: Tensor, step: int) -> Tensor:
 
 
 @torch.no_grad()
-def greedy(model: Captioner, batch: Batch, steps: int, temperature: float = 0, draws: Any = None) -> Tensor:
-    """Return the likeliest token at each step, (post, step), with padding after a caption's end.
-
-    With Gumbel noise from the generator `draws`, the likeliest token is one drawn at that `temperature`.
-    """
+def greedy(model: Captioner, batch: Batch, steps: int) -> Tensor:
+    """Return the likeliest token at each step, (post, step), with padding after a caption's end."""
     inputs, memory = model.eval().read(batch)
     choices, slots = model.choices(batch.paragraph)
     state, written, ended = None, [], torch.zeros_like(choices[:, :1], dtype=torch.bool)
     for step in range(steps):
         hidden, state = model.decoder(inputs, state)
-        scores = _allowed(model.next_token(hidden, memory, slots), step)
-        noise = scores.new_tensor(draws.gumbel(0, temperature, scores.shape)) if temperature else 0
-        chosen = (scores + noise).argmax(dim=-1)
+        chosen = _allowed(model.next_token(hidden, memory, slots), step).argmax(dim=-1)
         written.append(choices.gather(1, chosen) * ~ended)
         inputs, ended = model.embed(written[-1]), ended | (chosen == END_SLOT)
         if ended.all():

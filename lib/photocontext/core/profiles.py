@@ -1,11 +1,11 @@
 """The three sizes of the study. A profile changes sizes and data sources, never the code path."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import astuple, dataclass, field, replace
 
 from photocontext.core.errors import StudyError
 
 ROLES: tuple[str, ...] = ("captions", "pairs", "phrases", "transfer", "posts", "sample", "descriptions", "rated")
-ROLES += ("claims", "alt_texts", "triples", "twins")
+ROLES += ("claims", "alt_texts", "triples", "twins", "books")
 SETTINGS_FILE, STAND_IN = "settings.toml", "stand-in"
 
 
@@ -55,6 +55,9 @@ class CaptioningSettings:
     schedule: Schedule = Schedule(5e-4, batch_size=16, decay_after=20, stop_after=20, max_epochs=20)
     min_count: int = 0  # A model can write the tokens that the training captions hold this often.
     beam: int = 3
+    curve: tuple[int, ...] = (500, 1000, 2000, 4000)  # the numbers of training posts
+    sample: int = 60  # of each of two test sets' posts, for the pretrained model and for our captioner
+    picker_posts: int = 200  # of Concadia's, to which our phrase picker is fitted
 
 
 @dataclass(frozen=True)
@@ -72,12 +75,13 @@ class Profile:
         return self.name == "demo"
 
     @property
-    def real_captions(self) -> CaptioningSettings:
-        """How a pre-trained captioner is tuned on a few real captions: briefly, so that `laptop` can afford 3 seeds."""
-        usual = self.captioning
-        schedule = replace(usual.schedule, batch_size=16, max_epochs=-(-usual.schedule.max_epochs // 2), stop_after=1)
-        seeds = (0, 1, 2) if self.on_flickr else usual.seeds
-        return replace(usual, seeds=seeds, schedule=schedule, min_count=min(usual.min_count, 2))
+    def full_width(self) -> CaptioningSettings:
+        """How the captioner is trained once at the paper's widths and schedule. The demo only doubles its own."""
+        usual, papers = self.captioning, CaptioningSettings()
+        if self.is_demo:
+            return replace(usual, layers=Layers(*(2 * width for width in astuple(usual.layers))))
+        schedule = replace(papers.schedule, stop_after=usual.schedule.stop_after)
+        return replace(usual, seeds=usual.seeds[:1], layers=papers.layers, schedule=schedule)
 
     @property
     def bridge(self) -> CosmosSettings:
@@ -98,7 +102,8 @@ class Profile:
             "descriptions": ("flickr8k",),
             "alt_texts": ("concadia",),
             "triples": ("concadia", "saylor"),
-            "rated": ("flickr8k",) if self.on_flickr else ("reddit",),
+            "books": ("gutenberg",),
+            "rated": ("gutenberg",) if self.on_flickr else ("reddit",),
         }[role]
 
 
@@ -117,12 +122,14 @@ DEMO_CAPTIONING = CaptioningSettings(
     layers=Layers(words=48, encoder=32, decoder=64, attention=32, dense=64),
     schedule=Schedule(1e-2, batch_size=32, decay=0.5, decay_after=2, stop_after=4, max_epochs=12),
     min_count=2,
+    curve=(50, 100, 200),
+    sample=12,
+    picker_posts=36,
 )
 LAPTOP_CAPTIONING = CaptioningSettings(
-    seeds=(0,),
     layers=Layers(words=128, encoder=128, decoder=256, attention=64, dense=256),
-    schedule=Schedule(2e-3, batch_size=64, decay=0.3, decay_after=1, stop_after=2, max_epochs=8),
-    min_count=5,
+    schedule=Schedule(2e-3, batch_size=32, decay=0.3, decay_after=1, stop_after=2, max_epochs=40),
+    min_count=2,
 )
 PROFILES = {
     "demo": Profile("demo", on_flickr=False, cosmos=DEMO, captioning=DEMO_CAPTIONING),

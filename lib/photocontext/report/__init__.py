@@ -2,7 +2,7 @@
 
 from . import pictures
 from .charts import chart
-from .claims import claims_table, own_claims_table
+from .claims import claims_table, own_claims_table, variants_table
 from .figures import write_figures
 from .summary import findings, findings_chart, headline_table
 from .tables import as_reported, side_by_side, wide

@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from photocontext.core.drawing import BLUE, GREY, ORANGE, VERMILION, use_style
 from photocontext.core.results import Table
 from photocontext.core.statistics import MINUS
-from photocontext.report.curves import audit_chart, behaviour_chart, captioner_curves, overlap_curves
+from photocontext.report.curves import audit_chart, behaviour_chart, captioner_curves, size_curves
 from photocontext.report.style import ONE_COLUMN, TWO_COLUMNS, dot, family, finish, line, metric_name
 from photocontext.report.tables import marked_variants, papers_rows
 
@@ -139,12 +139,13 @@ def _reddit_captions(table: Table, **options: Any) -> Figure:
 
 
 def _real_captions(table: Table, **options: Any) -> Figure:
-    """Draw CIDEr on the pool and each corpus, then the pool's other scores. The paper's variants stay in the table."""
-    rows = table.rows[~table.rows.dataset.str.contains("NE") & (table.rows.variant != "references")]
-    rows = rows[(rows.metric == "cider") | (rows.dataset == rows.dataset.iloc[0])]
-    metrics = ["cider", "semsim", "unsupported", "distinct_captions"]
-    draw = partial(dot_chart, title="Captions that people wrote", metrics=metrics, baseline="first words", columns=3)
-    return draw(replace(table, rows=rows), folded=True, **options)
+    """Draw CIDEr on the books, the unseen books and the other corpora. The slices stay in the table."""
+    books = table.rows.dataset.iloc[0]
+    is_main = table.rows.dataset.isin([books, f"{books}, unseen books", "both corpora"])
+    rows = table.rows[is_main & ((table.rows.metric == "cider") | (table.rows.dataset == books))]
+    title = "Captions that people wrote"
+    draw = partial(dot_chart, title=title, metrics=["cider", "val_loss"], baseline="first words", folded=True)
+    return draw(replace(table, rows=rows), **options)
 
 
 def _twins(table: Table, **options: Any) -> Figure:
@@ -195,13 +196,13 @@ CHARTS: dict[str, Callable[..., Figure]] = {
     "captioning_training": captioner_curves,
     "captioning_table5": partial(dot_chart, title="Table 5: validation loss", metrics=["val_loss"]),
     "captioning_table1": _reddit_captions,
-    "captioning_flickr": overlap_curves,
+    "captioning_curve": size_curves,
     "captioning_real": _real_captions,
-    "captioning_collapse": partial(
+    "captioning_ours": partial(
         dot_chart,
-        title="Why the text-only model says so little",
-        metrics=["distinct_words", "val_loss", "cider"],
-        folded=True,
+        title="Our captioner, on books that it was not fitted to",
+        metrics=["cider", "wrong_person", "takes_a_name"],
+        baseline="first words",
     ),
     "captioning_effects": partial(dot_chart, title="Fig. 4: each factor's effect on the rating", metrics=["effect"]),
 }

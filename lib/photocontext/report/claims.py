@@ -75,10 +75,15 @@ def _ablation(evidence: str, table: int, first: str, second: str) -> Test:
     )
 
 
-def _caption(other: str, *shuffled: str, posts: str = "both corpora") -> Test:
-    controls = ["constant caption", *(f"contextual, shuffled {each}" for each in shuffled)]
-    where = "" if posts == "both corpora" else f", on {posts}"
-    return Test(f"CIDEr over {other}{where}", "captioning_real", posts, f"contextual minus {other}", "cider", controls)
+def _caption(first: str, second: str, posts: str = "Gutenberg") -> Test:
+    """The favoured model must also beat a constant, and itself with each input that the other lacks swapped."""
+    lacks = {"image-only": "paragraphs", "text-only": "photos"}.get(second.removeprefix("pretrained "))
+    controls = ["constant caption", *([f"{first}, shuffled {lacks}"] if lacks else [])]
+    return Test(f"CIDEr over {second}", "captioning_real", posts, first + MINUS + second, "cider", controls)
+
+
+def _both_inputs(posts: str = "Gutenberg", kind: str = "") -> list[Test]:
+    return [_caption(f"{kind}contextual", kind + other, posts) for other in ("image-only", "text-only")]
 
 
 _MATCHING = Test(
@@ -113,6 +118,11 @@ _DESIGN = [
     _ablation("gain from augmentation", 7, "all three", "hypernyms"),
 ]
 _RIVALS = [_ablation(f"gain over {rival}", 5, "COSMOS", rival) for rival in ("att-RNN", "EmbraceNet", "EANN")]
+_ON_OVERLAP = [
+    test._replace(evidence=f"{test.evidence}, on {variant}")
+    for variant in ("+NE-overlap", "-NE-overlap")
+    for test in _both_inputs(f"Gutenberg {variant}")
+]
 
 CLAIMS = {
     "COSMOS": [
@@ -126,10 +136,21 @@ CLAIMS = {
         Claim("It beats its rivals", _RIVALS),
     ],
     "Captioning": [
-        Claim("Both inputs beat either alone", [_caption("image-only", "paragraphs"), _caption("text-only", "photos")]),
-        Claim("Overlap makes context useful", [_caption("image-only", "paragraphs", posts="-NE-overlap")]),
-        Claim("BERT's embeddings beat learnt ones", [_caption("contextual from scratch")]),
+        Claim("Both inputs beat either alone", _both_inputs()),
+        Claim("They do where paragraph and caption share a word", _ON_OVERLAP),
+        Claim("BERT's embeddings beat learnt ones", [_caption("contextual", "contextual from scratch")]),
         Claim("People prefer contextual captions"),
+    ],
+}
+# What the captioning paper reads from each block of its Table 1. The last is its claim, put to a model of today.
+TABLE_1_CLAIMS = {
+    "+NE": [Claim("Text alone beats both inputs", [_caption("text-only", "contextual", "Gutenberg +NE")])],
+    **{
+        variant: [Claim("Both inputs beat either alone", _both_inputs(f"Gutenberg {variant}"))]
+        for variant in ("+NE-overlap", "-NE", "-NE-overlap")
+    },
+    "SmolVLM, untrained": [
+        Claim("Both inputs beat either alone", _both_inputs("sample of unseen books and textbooks", "pretrained "))
     ],
 }
 
@@ -178,9 +199,15 @@ def claims_table(tables: Mapping[str, Table]) -> Comparison:
     """Return each claim of the papers with its evidence and its verdict. Demo data test none."""
     note = (
         "Brackets hold 95% intervals. COSMOS's rows are the 1,000 public ones of its 1,700. Its checkpoint is one that "
-        "a third party ran, and that we take to be the authors'. Captioning is of Wikipedia and textbooks."
+        "a third party ran, and that we take to be the authors'. Captioning is of Project Gutenberg's books."
     )
     return Comparison(_judged(CLAIMS, tables, "paper"), note)
+
+
+def variants_table(tables: Mapping[str, Table]) -> Comparison:
+    """Return a verdict for each block of the captioning paper's Table 1, and for a pretrained model."""
+    note = "Brackets hold 95% intervals. Where a claim has two comparisons, the weaker is shown."
+    return Comparison(_judged(TABLE_1_CLAIMS, tables, "on"), note)
 
 
 def own_claims_table(tables: Mapping[str, Table]) -> Comparison:

@@ -11,9 +11,9 @@ from matplotlib.figure import Figure
 from photocontext.core.drawing import BLUE, GREY, ORANGE, VERMILION, use_style
 from photocontext.core.results import Table
 from photocontext.core.statistics import MINUS, ONE_SEED, is_one_seed
-from photocontext.report.style import CONTROL, SMALLEST, TWO_COLUMNS, dot, family, finish, line, metric_name
+from photocontext.report.style import SMALLEST, TWO_COLUMNS, dot, family, finish, line, metric_name
 
-CONTROL_DASHES = ("-", "--", "-.", ":")
+LEVELS = {"first words": "--", "constant caption": "-."}
 
 
 def captioner_curves(table: Table) -> Figure:
@@ -31,38 +31,28 @@ def captioner_curves(table: Table) -> Figure:
     return finish(figure, table, "Training the captioners")
 
 
-def overlap_curves(table: Table, metric: str = "cider") -> Figure:
-    """Draw a score against the number of sentences that are on topic: for the models, and with inputs shuffled."""
+def size_curves(table: Table) -> Figure:
+    """Draw the contextual model's scores against its number of training posts, with lines for what needs no model."""
     use_style()
-    rows = table.means[(table.means.metric == metric) & ~table.means.variant.str.contains(f"{MINUS}|beam")]
-    curves = dict(list(rows.dropna(subset="x").groupby("variant", sort=False)))
-    figure, (models, controls, no_paragraph, no_photo) = plt.subplots(
-        1, 4, figsize=(TWO_COLUMNS, 3), sharex=True, sharey=True
-    )
-    dashes = iter(CONTROL_DASHES)
-    for variant, curve in curves.items():
-        model, _, shuffled = variant.partition(", shuffled ")
-        kind, colour = family(model)
-        if kind == CONTROL:
-            controls.plot(curve.x, curve.value, color=GREY, linestyle=next(dashes), linewidth=1, label=variant)
-        elif shuffled:
-            axes = no_photo if shuffled == "photos" else no_paragraph
-            axes.plot(curves[model].x, curves[model].value, color=colour, alpha=0.3, linewidth=1)
-            axes.plot(curve.x, curve.value, **line(colour))
-        else:
-            models.fill_between(curve.x, curve.low, curve.high, color=colour, alpha=0.15, linewidth=0)
-            models.plot(curve.x, curve.value, label=variant, **line(colour))
-    titles = (
-        "the models",
-        "without a model",
-        "paragraphs shuffled\n(pale: not shuffled)",
-        "photos shuffled\n(pale: not shuffled)",
-    )
-    for axes, title in zip(figure.axes, titles, strict=True):
-        axes.set(title=title, xlabel="sentences on topic, of 4", xticks=rows.x.dropna().unique())
-    models.set(ylabel=metric_name(metric), ylim=(0, None))
-    data = rows.dataset.iloc[0].split()[0]
-    return finish(figure, table, f"Descriptions as posts ({data}): when does the paragraph help?")
+    metrics = ["cider", "val_loss", "distinct_words"]
+    rows = table.means[~table.means.variant.str.contains(MINUS)]
+    figure, grid = plt.subplots(1, len(metrics), figsize=(TWO_COLUMNS, 2.9))
+    for axes, metric in zip(grid, metrics, strict=True):
+        for variant, curve in rows[rows.metric == metric].groupby("variant", sort=False):
+            name = variant + (ONE_SEED if is_one_seed(curve.iloc[0]) else "")
+            if curve.x.isna().all():
+                axes.axhline(curve.value.iloc[0], color=GREY, ls=LEVELS.get(variant, "-"), linewidth=1, label=name)
+                continue
+            colour = GREY if "shuffled" in variant else VERMILION if "width" in variant else BLUE
+            style = line(colour) | ({"marker": "x", "ls": ":", "markersize": 5} if "photos" in variant else {})
+            axes.plot(curve.x, curve.value, label=name, **style)
+            if colour != GREY:
+                axes.vlines(curve.x, curve.low, curve.high, color=colour, linewidth=1)
+        axes.set(title=metric_name(metric), xlabel="training posts", xscale="log")
+        axes.minorticks_off()
+        axes.set_xticks(sizes := rows.x.dropna().unique(), [f"{size:,.0f}" for size in sizes])
+    grid[-1].set(yscale="log")
+    return finish(figure, table, "Does the captioner want more posts, or more width?")
 
 
 CURVES = {

@@ -68,9 +68,9 @@ def said_once(verdicts: Iterable[str]) -> list[str]:
     return said
 
 
-def collapsed(table: Table, variant: str) -> str:
-    """Return how a captioner has collapsed, on the table's first dataset, or nothing if it has not."""
-    variety = table.means[table.means.metric.str.startswith("distinct")].groupby(["metric", "variant"]).value.first()
+def collapsed(table: Table, dataset: str, variant: str) -> str:
+    """Return how a captioner has collapsed, or nothing if it has not."""
+    variety = table.means[table.means.dataset == dataset].groupby(["metric", "variant"]).value.first()
     if variety.get(("distinct_captions", variant), 1) <= ONE_CAPTION:
         return f"our {variant} model writes hardly more than one caption"
     words, usual = variety.get(("distinct_words", variant), 1), variety.get(("distinct_words", "references"), 0)
@@ -88,7 +88,7 @@ def _idle(table: Table, dataset: str, first: str, second: str, metric: str) -> s
     for side in (first, second):
         if value(side, metric) <= value(f"{side}, shuffled phrases", metric):
             return f"{side} ignores the phrase"
-    return collapsed(table, first) or collapsed(table, second)
+    return collapsed(table, dataset, first) or collapsed(table, dataset, second)
 
 
 def _beats(table: Table, dataset: str, first: str, control: str, metric: str) -> bool:

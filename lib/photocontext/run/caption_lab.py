@@ -11,10 +11,10 @@ import pandas as pd
 
 from photocontext.captioning import controls, metrics, splits, writer
 from photocontext.captioning.controls import as_rows as as_rows
-from photocontext.captioning.model import CONTEXTUAL, GRID, TEXT_GRID, TEXT_ONLY, Captioner, Design
+from photocontext.captioning.model import CONTEXTUAL, GRID, TEXT_ONLY, Captioner, Design
 from photocontext.captioning.splits import Task
-from photocontext.captioning.stand_in import stand_in_task
 from photocontext.captioning.writer import Writer
+from photocontext.core.profiles import CaptioningSettings
 from photocontext.core.statistics import summarise, tidy
 from photocontext.datasets.reddit import read_vector
 from photocontext.datasets.rows import Split
@@ -51,12 +51,14 @@ class CaptionLab:
         return [splits.task_of(f"{corpus} {name}", posts[splits.in_variant(posts, name)]) for name in splits.VARIANTS]
 
     @cached_property
-    def flickr_tasks(self) -> list[Task]:
-        """The stand-in task, in a list that is empty if Flickr8k is absent."""
-        if self.reddit_tasks and not self.study.data.can_fill("descriptions"):
+    def book_tasks(self) -> list[Task]:
+        """The task made of Project Gutenberg's books, in a list that is empty if they are absent."""
+        if self.reddit_tasks and not self.study.data.can_fill("books"):
             return []
-        name = "demo stand-in" if self.study.profile.is_demo else "Flickr8k"
-        return [stand_in_task(name, *map(self.study.data.descriptions, splits.PARTS))]
+        books = self.study.data.books()
+        names = [f"{row.book}/{row.photo.name}" for row in books.rows.itertuples()]
+        posts = self.mark(books).assign(id=names, image=books.rows.photo, photo=names, corpus=books.name)
+        return [splits.book_task(books.name, posts)]
 
     def images(self, files: pd.Series) -> np.ndarray:
         """Return the vector of each photo, or the one in each .npy file."""
@@ -65,26 +67,41 @@ class CaptionLab:
             return np.array([read_vector(path) for path in paths], np.float16)[owner]
         return np.concatenate(self.study.features.images(self.study.encoders.images, paths))[owner]
 
-    def train(self, task: Task, design: Design, make: Any = Captioner) -> dict[int, Writer]:
-        """Train a model of the class `make` for each of the seeds. One that the cache holds is only loaded."""
-        given = task, design, self.settings, self.study.encoders.word_pieces, self.images
-        return {seed: writer.train(*given, seed, self.study.cache, make) for seed in self.settings.seeds}
+    def train(
+        self, task: Task, design: Design, make: Any = Captioner, settings: CaptioningSettings | None = None
+    ) -> dict[int, Writer]:
+        """Train a model of the class `make` for each of the seeds. One that the cache holds is only loaded.
+
+        A task without photos can test none of the paper's claims, so it gets only the first seed.
+        """
+        settings = settings or self.settings
+        given = task, design, settings, self.study.encoders.word_pieces, self.images
+        seeds = settings.seeds if task.has_images else settings.seeds[:1]
+        return {seed: writer.train(*given, seed, self.study.cache, make) for seed in seeds}
 
     def train_all(self, task: Task, make: Any = Captioner) -> Writers:
         """Train every design that the task has the inputs for."""
-        return {each.name: self.train(task, each, make) for each in (GRID if task.has_images else TEXT_GRID)}
+        return {each.name: self.train(task, each, make) for each in (GRID if task.has_images else [TEXT_ONLY])}
 
-    def model_captions(self, writers: Writers, posts: pd.DataFrame) -> pd.DataFrame:
-        """Return each model's greedy captions, and those it writes when one of its inputs is another post's."""
+    def model_captions(self, writers: Writers, posts: pd.DataFrame, with_losses: bool = False) -> pd.DataFrame:
+        """Return each model's greedy captions, and those it writes when one of its inputs is another post's.
+
+        With `with_losses`, each row also has the model's `loss` over the `tokens` of the true caption.
+        """
         parts = []
         for name, by_seed in writers.items():
             for seed, each in by_seed.items():
-                design, written = each.model.design, {name: each.captions(posts)}
-                if design.image:
-                    written[f"{name}, shuffled photos"] = each.captions(controls.shuffled(posts, "image"))
-                if design.text:
-                    written[f"{name}, shuffled paragraphs"] = each.captions(controls.shuffled(posts, "paragraph"))
-                parts.append(as_rows(posts, written).assign(seed=seed))
+                given = {name: posts}
+                if each.model.design.image:
+                    given[f"{name}, shuffled photos"] = controls.shuffled(posts, "image")
+                if each.model.design.text:
+                    given[f"{name}, shuffled paragraphs"] = controls.shuffled(posts, "paragraph")
+                rows = as_rows(posts, {variant: each.captions(inputs) for variant, inputs in given.items()})
+                if with_losses:
+                    rows[["loss", "tokens"]] = pd.concat(map(each.losses, given.values()))[
+                        ["loss", "tokens"]
+                    ].to_numpy()
+                parts.append(rows.assign(seed=seed))
         return pd.concat(parts)
 
     def beam_captions(self, writers: Writers, posts: pd.DataFrame) -> pd.DataFrame:
@@ -108,13 +125,23 @@ class CaptionLab:
         vectors = partial(self.study.features.words, self.study.encoders.words)
         return _scored(captions, partial(metrics.score, vectors=vectors))
 
+    def score_by_chapter(self, captions: pd.DataFrame, posts: pd.DataFrame) -> pd.DataFrame:
+        """Add the scores, and put each post's chapter in `photo`. Intervals then resample whole chapters."""
+        return self.score(captions.assign(photo=captions.id.map(posts.set_index("id").source)))
+
     def score_as_authors(self, captions: pd.DataFrame) -> pd.DataFrame:
         """Add to one test set's captions their scores on text that is prepared as in the authors' code."""
         return _scored(captions, partial(metrics.score_as_authors, tokenizer=self.study.encoders.word_pieces.tokenizer))
 
 
+def _runs(captions: pd.DataFrame) -> Any:
+    """Group rows by the model's pass that wrote them: its variant, its place on a curve and its seed."""
+    keys = ["variant", "x", "seed"]
+    return captions.reindex(columns=captions.columns.union(keys, sort=False)).groupby(keys, sort=False, dropna=False)
+
+
 def _scored(captions: pd.DataFrame, score: Callable[[list[str], list[str]], pd.DataFrame]) -> pd.DataFrame:
-    runs = [rows.reset_index(drop=True) for _, rows in captions.groupby(["variant", "seed"], sort=False, dropna=False)]
+    runs = [rows.reset_index(drop=True) for _, rows in _runs(captions)]
     return pd.concat([rows.join(score(list(rows.written), list(rows.caption))) for rows in runs], ignore_index=True)
 
 
@@ -139,8 +166,9 @@ def diversity_rows(outcomes: pd.DataFrame) -> pd.DataFrame:
     rows = []
     for dataset, part in outcomes.groupby("dataset", sort=False):
         part = part[~part.variant.str.contains("shuffled")]
-        runs = [(name, list(w)) for (name, _), w in part.groupby(["variant", "seed"], sort=False, dropna=False).written]
-        for variant, captions in [*runs, ("references", list(part.drop_duplicates("id").caption))]:
-            names = {"dataset": dataset, "variant": variant, "n": len(captions)}
+        runs = [(name, x, list(run.written)) for (name, x, _), run in _runs(part)]
+        for variant, x, captions in [*runs, ("references", np.nan, list(part.drop_duplicates("id").caption))]:
+            names = {"dataset": dataset, "variant": variant, "x": x, "n": len(captions)}
             rows += [names | {"metric": m, "value": value} for m, value in metrics.diversity(captions).items()]
-    return tidy(pd.DataFrame(rows).groupby(["dataset", "variant", "metric", "n"], sort=False).mean().reset_index())
+    by_number = pd.DataFrame(rows).groupby(["dataset", "variant", "metric", "x", "n"], sort=False, dropna=False)
+    return tidy(by_number.mean().reset_index())

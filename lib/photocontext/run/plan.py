@@ -134,32 +134,33 @@ NOTEBOOKS = (
         ("captioning_table5", "captioning_training"),
         uses=("sample",),
         weights=CAPTIONER,
-        experiments=(("posts", "captioning_table5"), ("descriptions", "")),
+        experiments=(("posts", "captioning_table5"), ("books", "")),
     ),
     Notebook(
         "10_caption_evaluation",
-        ("captioning_table1", "captioning_flickr"),
+        ("captioning_table1", "captioning_curve"),
         weights=(*CAPTIONER, "words"),
-        experiments=(("posts", "captioning_table1"), ("descriptions", "captioning_flickr")),
+        experiments=(("posts", "captioning_table1"), ("books", "captioning_curve")),
     ),
     Notebook(
         "10b_real_captions",
-        ("captioning_real",),
+        ("captioning_real", "captioning_ours"),
         ("picker.json",),
-        requires=("triples", "descriptions"),
-        uses=("posts",),
-        weights=(*CAPTIONER, "words", "box_joint", "topics", "sentences"),
+        requires=("books", "triples"),
+        weights=(*CAPTIONER, "words", "box_joint", "topics", "sentences", "describer"),
         answers=("captioning",),
     ),
-    Notebook("10c_why_it_collapses", ("captioning_collapse",), requires=("posts",), weights=(*CAPTIONER, "words")),
-    Notebook("11_rating_study", weights=CAPTIONER, requires=("rated",), uses=("triples",)),
+    Notebook("11_rating_study", weights=CAPTIONER, requires=("rated",)),
     Notebook("12_your_own_corpus"),
     Notebook("12b_your_own_method", requires=("pairs", "phrases")),
     Notebook("13_figures_and_tables"),
 )
 
 
-GONE = {"06c": "COSMOS's ablations are in 06, and the experiment on its loss is in 06b."}
+GONE = {
+    "06c": "COSMOS's ablations are in 06, and the experiment on its loss is in 06b.",
+    "10c": "Why a captioner says so little is in 10.",
+}
 
 
 def find_notebooks(names: Sequence[str]) -> list[Notebook]:

@@ -32,6 +32,7 @@ VERSIONS |= {"grounder": grounder.VERSION, "checker": checker.VERSION, "picker":
 STAGES: dict[str, tuple[str, ...]] = {
     "box_joint": ("joint_photos", "joint_texts", "looks"),
     "crops": ("regions",),
+    "describer": ("sights", "answers", "answer_losses"),
     "detector": ("detections",),
     "regions": ("regions", "grids"),
     "resnet18": ("regions", "grids"),
@@ -51,9 +52,8 @@ def recipe(profile: Profile, encoders: Encoders, table: str = "cosmos_matching")
     jobs = dict.fromkeys(job for each in notebooks for job in each.weights)
     stages = [stage for job in jobs for stage in STAGES.get(job, (job,))]
     settings = profile.captioning if table.startswith("captioning") else profile.cosmos
-    own_settings: dict[str, Any] = {"captioning_real": profile.real_captions, "cosmos_bridge": profile.bridge}
     parts = {
-        "settings": asdict(own_settings.get(table, settings)),
+        "settings": asdict(profile.bridge if table == "cosmos_bridge" else settings),
         "encoders": {job: _described(getattr(encoders, job), getattr(Encoders(), job), profile) for job in jobs},
         "stage_versions": {stage: VERSIONS[stage] for stage in [*stages, "training"]},
     }
@@ -63,7 +63,11 @@ def recipe(profile: Profile, encoders: Encoders, table: str = "cosmos_matching")
 def _described(encoder: Any, stand_in: Any, profile: Profile) -> Any:
     """Describe the profile's own kinds of encoder by their fields. Any other is known by its class and `cache_key`."""
     kind = type(encoder)
-    if kind is type(stand_in) or (profile.name == "paper" and kind.__module__.startswith("photocontext.")):
+    if (
+        encoder is None
+        or kind is type(stand_in)
+        or (profile.name == "paper" and kind.__module__.startswith("photocontext."))
+    ):
         return encoder and asdict(encoder)
     return {"class": kind.__qualname__, "code": code_digest(encoder)}
 

@@ -1,123 +1,139 @@
-"""The experiment on captions that people really wrote: each captioner's caption of each post, from the other folds."""
+"""The captioning paper's experiment on captions that people really wrote, and the same tests of today's models."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-import numpy as np
 import pandas as pd
 
-from photocontext.captioning import controls, folds, metrics, picker, splits, writer
-from photocontext.captioning.model import Design
-from photocontext.captioning.offers import make_offers
+from photocontext.captioning import controls, drafts, folds, metrics, pretrained, splits
+from photocontext.captioning.model import GRID, PAPERS_THREE, Design
+from photocontext.captioning.offers import Offer, make_offers
+from photocontext.captioning.picker import PICKER, Picker
 from photocontext.captioning.splits import Task
-from photocontext.captioning.stand_in import ON_TOPIC, as_posts
 from photocontext.collect.news import group_copies
-from photocontext.collect.ratings import choose_posts
 from photocontext.run.caption_lab import CaptionLab
 
-POOLED = "both corpora"
-PRETRAINING_PHOTOS = {"train": 1000, "val": 100}  # of Flickr8k
-
-
-def _losses(model: writer.Writer, posts: pd.DataFrame) -> pd.DataFrame:
-    """Return the loss on each true caption, with the post's own inputs and with another's photo or paragraph."""
-    design, inputs = model.model.design, {"": posts}
-    inputs |= {", shuffled photos": controls.shuffled(posts, "image")} if design.image else {}
-    inputs |= {", shuffled paragraphs": controls.shuffled(posts, "paragraph")} if design.text else {}
-    parts = [model.losses(given).assign(variant=design.name + how, id=list(posts.id)) for how, given in inputs.items()]
-    return pd.concat(parts).drop(columns="photo")
+POOLED, SAMPLE = "both corpora", "sample of unseen books and textbooks"
+OURS, ELSEWHERE = "our captioner", ", another book's paragraph"
 
 
 @dataclass
 class RealCaptions:
-    """A lab, applied to Concadia and Saylor."""
+    """A lab, applied to Project Gutenberg's books. Concadia and Saylor are further tests of what is learnt there."""
 
     lab: CaptionLab
 
     @cached_property
-    def posts(self) -> pd.DataFrame:
-        """The posts of both, marked for the paper's variants, each with the `offer` that the picker reads."""
+    def task(self) -> Task:
+        """The books' task."""
+        return self.lab.book_tasks[0]
+
+    @cached_property
+    def others(self) -> pd.DataFrame:
+        """Concadia's posts, then Saylor's."""
         study = self.lab.study
-        posts = folds.pooled([study.data.triples(name) for name in study.profile.sources("triples")], group_copies)
-        offers = make_offers(study.features, study.grounders_encoders, list(posts.image), list(posts.paragraph))
-        posts["offer"] = pd.Series(offers, dtype=object)
-        return splits.mark(posts, study.features.entities(study.encoders.tagger, posts.caption))
+        return folds.pooled([study.data.triples(name) for name in study.profile.sources("triples")], group_copies)
 
     @cached_property
-    def tasks(self) -> list[Task]:
-        """One for each fold."""
-        return folds.cross_validation(POOLED, self.posts)
+    def sample(self) -> pd.DataFrame:
+        """As many posts of the unseen books as of the textbooks. Nothing was fitted to these, or chosen on them."""
+        parts = self.task.tests[f"{self.task.name}, {splits.UNSEEN}"], self._corpus(1)
+        posts = pd.concat([each.head(self.lab.settings.sample) for each in parts], ignore_index=True)
+        return posts.assign(book=posts.source.str.rsplit(n=1).str[0])
+
+    def _corpus(self, number: int) -> pd.DataFrame:
+        """Return one of the other corpora's posts, in an order that is random but always the same."""
+        posts = self.others[self.others.corpus == self.others.corpus.unique()[number]]
+        return posts.iloc[splits.lot(posts.caption).argsort(kind="stable")]
+
+    def by_lstms(self) -> pd.DataFrame:
+        """Return the scores of the five models that learn from all the books, and the controls', on every test."""
+        tests = dict(reversed(list(self.task.tests.items()))) | {POOLED: self.others}
+        rows = self._outcomes(replace(self.task, tests=tests), GRID)
+        on_books, in_legend = rows[rows.dataset == self.task.name], self.task.test.set_index("id").in_legend
+        kinds = on_books.id.map(in_legend).map({True: "paragraph from the legend", False: "paragraph from the text"})
+        pooled = rows[rows.dataset == POOLED]
+        corpus = pooled.id.map(self.others.set_index("id").corpus)
+        return pd.concat([rows, on_books.assign(dataset=f"{self.task.name}, " + kinds), pooled.assign(dataset=corpus)])
+
+    def by_variants(self) -> pd.DataFrame:
+        """Return the scores of the paper's three models, trained and tested on each of its four variants."""
+        tasks = [splits.variant_task(self.task, variant) for variant in splits.VARIANTS]
+        return pd.concat(self._outcomes(task, PAPERS_THREE) for task in tasks)
+
+    def _outcomes(self, task: Task, designs: Sequence[Design]) -> pd.DataFrame:
+        writers, parts = {design.name: self.lab.train(task, design) for design in designs}, []
+        for name, posts in task.tests.items():
+            written = self.lab.model_captions(writers, posts, with_losses=True), self.lab.control_captions(task, posts)
+            parts.append(self._scored(pd.concat(written), posts).assign(dataset=name))
+        return pd.concat(parts, ignore_index=True)
+
+    def by_pretrained(self) -> pd.DataFrame:
+        """Return the scores of a pretrained model under the paper's three conditions, and the controls'."""
+        study, posts = self.lab.study, self.sample
+        written = pretrained.outcomes(study.features, study.encoders.describer, posts)
+        return self._scored(pd.concat([written, self._copies]), posts).assign(dataset=SAMPLE)
 
     @cached_property
-    def pretraining(self) -> Task:
-        """Flickr8k made into posts and, where it is present, Reddit's text without its photos."""
-        told = {part: self.lab.study.data.descriptions(part).first(n) for part, n in PRETRAINING_PHOTOS.items()}
-        train, val = (
-            [as_posts(each, ON_TOPIC), *(getattr(task, part).assign(image=None) for task in self.lab.reddit_tasks[:1])]
-            for part, each in told.items()
-        )
-        return Task("pre-training", pd.concat(train, ignore_index=True), pd.concat(val, ignore_index=True), {})
+    def _copies(self) -> pd.DataFrame:
+        """The sample's captions that need no model. The count of first words is fitted to each corpus's other posts."""
+        rest = self._corpus(1)[self.lab.settings.sample :]
+        return controls.as_rows(self.sample, controls.from_text(pd.concat([self.task.train, rest]), self.sample))
 
-    def _images(self, files: pd.Series) -> np.ndarray:
-        """A post with no photo gets the mean of the others'."""
-        known = self.lab.images(files.dropna())
-        vectors = np.tile(known.mean(axis=0, dtype=np.float32).astype(known.dtype), (len(files), 1))
-        vectors[files.notna()] = known
-        return vectors
-
-    def by_lstm(self, design: Design) -> pd.DataFrame:
-        """Pre-train a design once, and tune it for each fold and seed. Return its captions and losses."""
-        study, tuning = self.lab.study, self.lab.study.profile.real_captions
-        first = replace(
-            self.lab.settings, schedule=replace(self.lab.settings.schedule, max_epochs=tuning.schedule.max_epochs)
-        )
-        given, parts = (study.encoders.word_pieces, self._images), []
-        start = writer.train(self.pretraining, design, first, *given, tuning.seeds[0], study.cache)
-        for task in self.tasks:
-            tuned = {s: writer.train(task, design, tuning, *given, s, study.cache, start=start) for s in tuning.seeds}
-            written = self.lab.model_captions({design.name: tuned}, task.test)
-            losses = pd.concat(_losses(each, task.test).assign(seed=seed) for seed, each in tuned.items())
-            parts.append(written.merge(losses, "left", ["variant", "seed", "id"]))
-        return pd.concat(parts)
-
-    def by_picker(self) -> pd.DataFrame:
-        """Return the phrase picker's captions, and those of its controls."""
-        return picker.cross_validated(self.tasks)
-
-    def by_controls(self) -> pd.DataFrame:
-        """Return the captions that need no model."""
-        return pd.concat(self.lab.control_captions(task, task.test) for task in self.tasks)
-
-    def score(self, captions: pd.DataFrame) -> pd.DataFrame:
-        """Add the scores, and whether each caption holds a name or number that its paragraph lacks.
-
-        Each row comes once for the pool, and again for its corpus and for each of the paper's variants that keeps it.
-        """
-        posts, rows = self.posts.set_index("id"), self.lab.score(captions)
-        names = metrics.known_names([*posts.paragraph, *posts.caption])
+    def _scored(self, captions: pd.DataFrame, posts: pd.DataFrame) -> pd.DataFrame:
+        """Add the scores, and whether a caption holds a name or number that its paragraph lacks."""
+        rows, posts = self.lab.score_by_chapter(captions, posts), posts.set_index("id")
+        names = metrics.known_names([*posts.paragraph, *posts.caption, *self.task.train.paragraph])
         asked = zip(rows.written, rows.id.map(posts.paragraph), strict=True)
-        rows["unsupported"] = [bool(metrics.unsupported(*each, names)) for each in asked]
-        slices = {POOLED: posts.index} | posts.groupby("corpus", sort=False).groups
-        slices |= {name: posts.index[splits.in_variant(posts, name)] for name in splits.VARIANTS}
-        return pd.concat([rows[rows.id.isin(ids)].assign(dataset=name) for name, ids in slices.items()])
+        return rows.assign(unsupported=[bool(metrics.unsupported(*each, names)) for each in asked])
+
+    def offers(self, posts: pd.DataFrame) -> list[Offer]:
+        """Return what our captioner reads of some posts."""
+        study = self.lab.study
+        return make_offers(study.features, study.grounders_encoders, list(posts.image), list(posts.paragraph))
+
+    def fit_picker(self) -> Picker:
+        """Fit our phrase picker to some of Concadia's posts, so that the books and the textbooks stay a test of it."""
+        posts = self._corpus(0).head(self.lab.settings.picker_posts)
+        return Picker.learn(self.offers(posts), list(posts.caption))
+
+    def by_ours(self, picker: Picker) -> pd.DataFrame:
+        """Return the sample's scores for our captioner and for its picker alone, and what names they use."""
+        study, parts = self.lab.study, [self._copies]
+        elsewhere = controls.shuffled(self.sample, "paragraph", unlike="book")
+        for how, posts in {"": self.sample, ELSEWHERE: elsewhere}.items():
+            offers = self.offers(posts)
+            chosen = drafts.write(study.features, study.grounders_encoders, picker, list(posts.image), offers)
+            written = {OURS + how: [each.caption for each in chosen], PICKER + how: picker.captions(offers)}
+            rows = controls.as_rows(posts, written)
+            rows["takes_a_name"] = [each.phrases.names.any_in(text) for each, text in _each(offers, written)]
+            if not how:
+                rows["uses_paragraph"] = [*(each.uses_paragraph for each in chosen), *[True] * len(offers)]
+            parts.append(rows)
+        rows = self._scored(pd.concat(parts).assign(seed=None), self.sample)
+        return rows.assign(dataset=SAMPLE, no_caption=rows.written == "", wrong_person=self._wrong_people(rows))
+
+    def _wrong_people(self, rows: pd.DataFrame) -> list[bool]:
+        """Say whether each caption names a person, by spaCy's tagger, with no word of that name in the real caption."""
+        study = self.lab.study
+        found = study.features.entities(study.encoders.tagger, rows.written)
+        return [
+            any(
+                not splits.content_words(written[each.start : each.end]) & splits.content_words(real)
+                for each in entities
+                if each.label == "PERSON"
+            )
+            for written, real, entities in zip(rows.written, rows.caption, found, strict=True)
+        ]
 
     def store_answers(self, outcomes: pd.DataFrame, variants: list[str]) -> None:
-        """Store some variants' scores on each post, as means over seeds, for `score` to pair another method with."""
+        """Store some variants' scores on Concadia and Saylor, as means over seeds, for `score` to pair others with."""
         means = outcomes[outcomes.dataset == POOLED].groupby(["variant", "id"])[["cider", "rouge_l"]].mean()
-        said = {name: means.loc[name].loc[self.posts.id].to_numpy() for name in variants}
-        rows, note = self.posts.assign(photo=self.posts.image), "Ours are cross-validated on these posts."
+        said = {name: means.loc[name].loc[self.others.id].to_numpy() for name in variants}
+        rows, note = self.others.assign(photo=self.others.image), "Ours learnt from other books."
         self.lab.study.store_answers("captioning", rows, ["paragraph"], said, note)
 
-    def for_raters(self, designs: list[Design]) -> tuple[pd.DataFrame, dict[str, list[str]]]:
-        """Return some posts, and their captions by the picker and each design's first seed, from the other folds.
 
-        All are spelt as an LSTM spells, and have no full stop, so that no capital or accent gives the picker away.
-        """
-        posts = choose_posts([self.posts], [self.posts[:0]])
-        rows = pd.concat([self.by_picker(), *map(self.by_lstm, designs)])
-        written = rows.drop_duplicates(["variant", "id"]).set_index(["variant", "id"]).written
-        tokenizer, captions = self.lab.study.encoders.word_pieces.tokenizer, {}
-        for name in [picker.PICKER, *(design.name for design in designs)]:
-            spelt = metrics.decoded(list(written[name][posts.id]), tokenizer)
-            captions[name] = [caption.rstrip(" .") for caption in spelt]
-        return posts, captions
+def _each(offers: Sequence[Offer], written: Mapping[str, Sequence[str]]) -> list[tuple[Offer, str]]:
+    return [pair for captions in written.values() for pair in zip(offers, captions, strict=True)]
