@@ -67,11 +67,11 @@ def tools(scratch: Path, rows: int = 48) -> Iterator[Measured]:
         lines.append({"image": f"{number}.jpg", "caption1": told[0], "caption2": told[1], "paragraph": " ".join(told)})
     for count in (1, rows):
         write_file(scratch / f"{count}.jsonl", "\n".join(map(json.dumps, lines[:count])))
-    for name, flag, row, seconds, memory in (("check", "--pairs", "pair", 3, 3), ("caption", "--posts", "post", 8, 4)):
+    for name, flag, row, limit, memory in (("check", "--pairs", "pair", 3, 3), ("caption", "--posts", "post", 8, 4)):
         (whole, peak), (one, _) = (_watched(name, flag, scratch / f"{count}.jsonl") for count in (rows, 1))
         detail, each = f"{whole:.0f} s for {rows}, and {one:.0f} s for one", whole / rows
-        result, is_met = f"{each:.2f} s a {row}; {peak:.1f} GB", each < seconds and peak < memory
-        target = f"under {seconds} s and {memory} GB"
+        result, is_met = f"{each:.2f} s a {row}; {peak:.1f} GB", each < limit and peak < memory
+        target = f"under {limit} s and {memory} GB"
         yield Measured(f"`photocontext {name}`, start-up included", detail, result, target, is_met)
 
 
