@@ -78,8 +78,9 @@ class RealCaptions:
     @cached_property
     def _copies(self) -> pd.DataFrame:
         """The sample's captions that need no model. The count of first words is fitted to each corpus's other posts."""
-        rest = self._corpus(1)[self.lab.settings.sample :]
-        return controls.as_rows(self.sample, controls.from_text(pd.concat([self.task.train, rest]), self.sample))
+        known = pd.concat([self.task.train, self._corpus(1)[self.lab.settings.sample :]])
+        written = controls.from_text(self.task.train, self.sample)
+        return controls.as_rows(self.sample, written | {"first words": controls.first_words(known, self.sample)})
 
     def _scored(self, captions: pd.DataFrame, posts: pd.DataFrame) -> pd.DataFrame:
         """Add the scores, and whether a caption holds a name or number that its paragraph lacks."""

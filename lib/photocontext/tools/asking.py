@@ -124,7 +124,9 @@ def caption_command(
     else:
         ways = "PHOTO PARAGRAPH [--model DIR], or --posts FILE [--images DIR] [--model DIR]"
         raise StudyError(f"Give {ways}, or --train FILE [--images DIR] --out DIR.")
-    return _fail_on_errors(_told(requests, partial(_captioned, model), as_json, say))
+    answers = _told(requests, partial(_captioned, model), as_json, say)
+    say("A caption is a draft, and often mistakes what the photo shows. Read it before you use it.", err=True)
+    return _fail_on_errors(answers)
 
 
 def answer_command(
