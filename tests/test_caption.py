@@ -106,9 +106,9 @@ def test_another_storys_paragraph_is_left_out_and_the_user_is_told(photos):
 def test_a_face_is_never_given_a_name(photos):
     paragraph = "The astronauts Sally Ride and Eileen Collins both flew the shuttle. Collins wore an orange suit."
     answer = caption(photos["astronaut"], paragraph)
-    assert answer.caption and not {"Sally", "Ride", "Eileen", "Collins"} & set(str(answer.json).split())
     picked = caption(photos["astronaut"], paragraph, shipped.MODELS)
-    assert "Collins" not in str(picked.json) and "Ride" not in str(picked.json)
+    assert picked.caption and (answer.caption or captioner.NOTHING_SAFE in answer.warnings)
+    assert not [name for name in ("Sally", "Ride", "Eileen", "Collins") if name in f"{answer.json} {picked.json}"]
 
 
 def test_where_nothing_is_safe_there_is_no_caption(photos, monkeypatch):

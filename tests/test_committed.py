@@ -5,6 +5,7 @@ import re
 
 import nbformat
 import numpy as np
+import pandas as pd
 import pytest
 import yaml
 from PIL import Image
@@ -15,7 +16,7 @@ from photocontext.core.results import load_scores, load_tables, published
 from photocontext.core.statistics import KEYS
 from photocontext.encoders.standard import Encoders
 from photocontext.report.charts import CHARTS
-from photocontext.report.claims import claims_table, own_claims_table
+from photocontext.report.claims import claims_table, own_claims_table, variants_table
 from photocontext.report.summary import findings, headline_table
 from photocontext.run import provenance
 from photocontext.run.plan import NOTEBOOKS
@@ -82,9 +83,16 @@ def test_the_readmes_findings_are_the_recorded_ones():
 
 def test_the_docs_verdicts_on_the_claims_are_the_recorded_ones():
     page = (BUNDLED / "docs" / "results.md").read_text(encoding="utf-8")
-    for table in (claims_table, own_claims_table):
+    for table in (claims_table, own_claims_table, variants_table):
         for (_, claim), cells in table(RECORDED).frame.iterrows():
             assert f"| {claim} | {' | '.join(cells)} |" in page
+
+
+def test_the_docs_grades_of_captions_are_the_stored_ones():
+    page = (BUNDLED / "docs" / "results.md").read_text(encoding="utf-8")
+    for name, rows in pd.read_csv(BUNDLED / "data" / "caption_grades.csv").groupby("captioner"):
+        counts = [(rows.grade == grade).sum() for grade in ("usable", "weak", "wrong", "none")]
+        assert f"| {name} | {' | '.join(map(str, counts))} | {rows.names_another_person.sum()} |" in page
 
 
 def test_the_lock_file_meets_the_environment():

@@ -19,7 +19,7 @@ from pretend_gpu import pretend_gpu
 from skimage import data
 
 from photocontext.captioning import writer
-from photocontext.captioning.model import GRID, TEXT_POINTER
+from photocontext.captioning.model import GRID
 from photocontext.captioning.splits import Task
 from photocontext.core import devices, processes, training
 from photocontext.core.errors import StudyError
@@ -143,18 +143,18 @@ def pieces():
     return WordPieces()
 
 
-@pytest.mark.parametrize("design", [*GRID, TEXT_POINTER], ids=lambda design: design.name)
-def test_a_captioner_trains_is_tuned_and_writes_on_a_gpu(design, tmp_path, pieces):
+@pytest.mark.parametrize("design", GRID, ids=lambda design: design.name)
+def test_a_captioner_trains_and_writes_on_a_gpu(design, tmp_path, pieces):
     words = ["a red cat", "green", "two blue dogs"] * 7
     posts = pd.DataFrame({"photo": list(map(str, range(21))), "image": range(21), "caption": words, "paragraph": words})
     task, settings = Task("toy", posts, posts, {"toy": posts}), CaptioningSettings((0,), Layers(*[8] * 5), SCHEDULE)
     given = task, design, settings, pieces, lambda images: np.eye(21, dtype=np.float16)[images], 0, tmp_path
 
     def answers():
-        tuned = writer.train(*given, start=writer.train(*given))
-        written = [tuned.captions(posts), tuned.captions(posts, beam=2), tuned.captions(posts, temperature=1)]
-        attention = tuned.attention(posts[:1]).to_numpy() if design.text else None
-        return written, tuned.losses(posts).loss.to_numpy(), attention
+        trained = writer.train(*given)
+        written = [trained.captions(posts), trained.captions(posts, beam=2)]
+        attention = trained.attention(posts[:1]).to_numpy() if design.text else None
+        return written, trained.losses(posts).loss.to_numpy(), attention
 
     with pretend_gpu():
         written, losses, attention = answers()

@@ -200,7 +200,6 @@ def test_training_learns_a_house_style_and_resumes_after_a_kill(book, tmp_path, 
 
 def test_tuning_that_does_not_help_hands_back_the_shipped_picker(book, tmp_path, monkeypatch):
     """Here the captions are the shipped picker's own, so tuning can only tie or lose."""
-    book = book.head(24)
     offers = captioner.make_offers(
         Features(Cache(tmp_path / "own")), shipped.ENCODERS, [tmp_path / "0.png"] * len(book), list(book.paragraph)
     )

@@ -255,7 +255,7 @@ def test_notebook_11_stores_ratings_under_the_name_of_the_study_that_was_rated(t
     names.update(on_books=True, show=(stored := {}).update, simulated={})
     posts = posts.assign(photo=posts.id)
     task = SimpleNamespace(train=posts[:0], val=posts[:0], tests={"books": posts})
-    names.update(tasks=[task], models={"pointer-generator": (task, None)})
+    names.update(tasks=[task], models=dict.fromkeys(["pointer-generator", "image-only", "text-only"], (task, None)))
     names["lab"].train = lambda *_: {0: SimpleNamespace(captions=lambda given: list(given.paragraph))}
     run_cells("11_rating_study", names, "RatingStudy.prepare(")
     assert ("pointer-generator" in set(names["rated"].items.model)) == (earlier is None)

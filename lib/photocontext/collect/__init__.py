@@ -3,10 +3,9 @@
 import lazy_loader
 
 _FACE = {
-    "captions": ["is_english", "without_credit"],
     "corpus": ["Labels"],
     "forms": ["labelling_form", "rating_form"],
-    "pages": ["read_pages"],
+    "pages": ["is_english", "read_pages", "without_credit"],
     "ratings": ["RatingStudy", "choose_posts"],
 }
 __getattr__, __dir__, __all__ = lazy_loader.attach(__name__, ["dumps", "news", "rating_analysis"], _FACE)

@@ -83,7 +83,7 @@ def _caption(first: str, second: str, posts: str = "Gutenberg") -> Test:
 
 
 def _both_inputs(posts: str = "Gutenberg", kind: str = "") -> list[Test]:
-    return [_caption(f"{kind}contextual", kind + other, posts) for other in ("image-only", "text-only")]
+    return [_caption(f"{kind}contextual", kind + other, posts) for other in ("text-only", "image-only")]
 
 
 _MATCHING = Test(
@@ -206,7 +206,7 @@ def claims_table(tables: Mapping[str, Table]) -> Comparison:
 
 def variants_table(tables: Mapping[str, Table]) -> Comparison:
     """Return a verdict for each block of the captioning paper's Table 1, and for a pretrained model."""
-    note = "Brackets hold 95% intervals. Where a claim has two comparisons, the weaker is shown."
+    note = "Brackets hold 95% intervals. Of two comparisons, the one with the weaker verdict is shown."
     return Comparison(_judged(TABLE_1_CLAIMS, tables, "on"), note)
 
 

@@ -35,23 +35,24 @@ def size_curves(table: Table) -> Figure:
     """Draw the contextual model's scores against its number of training posts, with lines for what needs no model."""
     use_style()
     metrics = ["cider", "val_loss", "distinct_words"]
-    rows = table.means[~table.means.variant.str.contains(MINUS)]
-    figure, grid = plt.subplots(1, len(metrics), figsize=(TWO_COLUMNS, 2.9))
+    rows = table.means[~table.means.variant.str.contains(f"{MINUS}|width, shuffled")]
+    figure, grid = plt.subplots(1, len(metrics), figsize=(TWO_COLUMNS, 2.7))
     for axes, metric in zip(grid, metrics, strict=True):
         for variant, curve in rows[rows.metric == metric].groupby("variant", sort=False):
-            name = variant + (ONE_SEED if is_one_seed(curve.iloc[0]) else "")
             if curve.x.isna().all():
-                axes.axhline(curve.value.iloc[0], color=GREY, ls=LEVELS.get(variant, "-"), linewidth=1, label=name)
+                axes.axhline(curve.value.iloc[0], color=GREY, ls=LEVELS.get(variant, "-"), linewidth=1, label=variant)
                 continue
             colour = GREY if "shuffled" in variant else VERMILION if "width" in variant else BLUE
             style = line(colour) | ({"marker": "x", "ls": ":", "markersize": 5} if "photos" in variant else {})
-            axes.plot(curve.x, curve.value, label=name, **style)
+            axes.plot(curve.x, curve.value, label=variant, **style)
             if colour != GREY:
                 axes.vlines(curve.x, curve.low, curve.high, color=colour, linewidth=1)
         axes.set(title=metric_name(metric), xlabel="training posts", xscale="log")
         axes.minorticks_off()
         axes.set_xticks(sizes := rows.x.dropna().unique(), [f"{size:,.0f}" for size in sizes])
     grid[-1].set(yscale="log")
+    grid[-1].yaxis.set_major_formatter("{x:,.0f}")
+    grid[-1].minorticks_off()
     return finish(figure, table, "Does the captioner want more posts, or more width?")
 
 

@@ -9,9 +9,9 @@
 {% set table2 = on("cosmos_table2", "Entities test") %}
 {% set table9 = on("cosmos_table9", "Entities test") %}
 {% set checker = on("cosmos_checker", "COSMOS test part") %}
-{% set real = on("captioning_real", "both corpora") %}
+{% set real, asked = on("captioning_real", "Gutenberg"), on("captioning_real", "sample of unseen books and textbooks") %}
+{% set over_text = real("contextual minus text-only", "cider") %}
 {% set reddit = on("captioning_table1", "Reddit -NE") %}
-{% set collapse = on("captioning_collapse", "Reddit -NE") %}
 {% set veto, text, cider = "accuracy_with_veto", "text alone, stored score", "cider_authors" %}
 {% set released = "full rule, stored score, stored boxes, with whole image" %}
 {% set described = "full rule, stored score, stored boxes, without whole image" %}
@@ -57,8 +57,9 @@
   {%+ call given(theirs.above, is_scene) %}The authors' boxes do add {{ theirs }} to comparing the sentences, but their two objects mostly seem to be the whole scene and one box.{% endcall +%}
   {%+ call given(can_tell) %}On a new test that neither words nor photo can pass alone, a photo can tell one object from two: our grounder is right on {{ twins("grounder").pct }}.{% endcall +%}
   {%+ call given(is_untaught) %}Our small rebuild of COSMOS stays within noise of chance there, even when it is given true boxes.{% endcall +%}
-  Contextual captioning claims that a photo and a paragraph together give a better caption than either. We had too few posts with photos to test that.
-  {%+ call given(is_trivial) %}But on its test file of titles without names, one constant caption has a higher CIDEr than any of its models is printed with.{% endcall +%}
+  Contextual captioning claims that a photo and a paragraph together give a better caption than either.
+  {%+ call given(not over_text.above) %}On photos from illustrated books, our rebuild is not seen to do better with both than with the paragraph alone.{% endcall +%}
+  {%+ call given(is_trivial) %}And on the paper's own test file of titles without names, one constant caption has a higher CIDEr than any of its models is printed with.{% endcall +%}
   Every number here is read from a stored result by the code that typesets this article.
 ]
 #show: body => context if target() == "html" {
@@ -107,7 +108,7 @@ could have come out the other way. @claims gives our verdict on every claim, and
 *Data.* COSMOS's training photos are given only on request, so we train on {{ row("cosmos_table1", "Flickr8k", "train photo files", "count").count }}
 photos of Flickr8k @flickr, and test on the {{ rule(text).rows }} public pairs of COSMOS's benchmark. Flickr30k Entities @entities and
 the three RefCOCO sets give phrases with true boxes. For captioning we have the text of the paper's Reddit posts but not their photos, and
-real triples of photo, paragraph and caption from Wikipedia @concadia and from open textbooks @saylor. All were measured on reduced
+real triples of photo, paragraph and caption from Project Gutenberg's books, Wikipedia @concadia and open textbooks @saylor. All were measured on reduced
 third-party copies.
 
 *Models.* Both papers train small heads on frozen, pretrained encoders. We keep the heads, the losses and the rules, and put small public
@@ -138,9 +139,9 @@ the tanh.
   [Text], [Universal Sentence Encoder], [MiniLM],
   [Similarity], [SBERT], [its stored scores, and a cross-encoder],
   [Views], [new in each epoch], [one, cached],
-  [Posts], [Reddit, with photos], [Reddit's text; Wikipedia; textbooks],
+  [Posts], [Reddit, with photos], [Reddit's text; illustrated books],
   [Photo], [ResNet-152], [ResNet-50],
-  [Captioner], [wide, long trained], [narrow, briefly trained],
+  [Captioner], [wide], [narrow, but once],
   [Raters], [a crowd], [none],
 ), caption: [The main deviations from COSMOS, then from contextual captioning.], placement: auto) <deviations>
 
@@ -291,20 +292,31 @@ By CIDEr we mean CIDEr-D, as is usual.
 Without Reddit's photos we can rebuild only the text-only model. Its CIDEr is {{ reddit("text-only", cider).ci }}, where the paper has
 {{ printed("captioning_table1", "text-only", cider, "Reddit -NE") }}.
 Our model writes its {{ reddit("text-only", "cider").rows }} captions with {{ reddit("text-only", "distinct_words").count }} distinct words, where people used
-{{ reddit("references", "distinct_words").count }}. We changed one suspect at a time, with one seed, on a sample of the posts.
-{% set words = collapse("as in 10", "distinct_words") %}
-{% set steps, vocabulary = collapse("four times the steps", "distinct_words"), collapse("whole vocabulary", "distinct_words") %}
-{% set drawn_words = collapse("drawn at temperature 1", "distinct_words") %}
-{% call given(drawn_words.value > 2 * steps.value, drawn_words.value > 2 * vocabulary.value) %}Greedy decoding is the cause. There it uses {{ words.count }} words, with four times the steps {{ steps.count }}, and with the whole vocabulary {{ vocabulary.count }}. Drawing each token by its chance, from the same weights, gives {{ drawn_words.count }}.{% endcall +%}
-{% set uses = collapse("as in 10, shuffled paragraphs minus as in 10", "val_loss") %}
-{% call given(uses.above, not collapse("drawn at temperature 1 minus constant caption", "cider").above) %}But those captions do not beat the constant either. Another post's comments raise the loss by only {{ uses.ci }} nats a token: the model has learnt too little from them to change its likeliest word.{% endcall +%}
-We therefore draw no verdict from it.
+{{ reddit("references", "distinct_words").count }}. We therefore draw no verdict from it.
 
-== Captions that people wrote
+== Posts with photos
 
-We have only {{ real("contextual", "cider").rows }} real posts with photos, from Wikipedia and textbooks, and cross-validate on them. Tuned on so few, the paper's model takes a tiny fraction of the
-paper's steps, and writes with {{ real("contextual", "distinct_words").count }} distinct words. Its CIDEr is {{ real("contextual", "cider").ci }}, where the paragraph's first words get {{ real("first words", "cider").ci }}.
-That is a finding about our training, and no test of the paper's claims. The project's own captioner picks a phrase of the paragraph. Its design was chosen on these same posts, so we claim nothing for it.
+We take posts from Project Gutenberg's illustrated books: a photo, the first sentence of its legend, and a paragraph beside it. The models train until validation stops them,
+and are tested on {{ real("contextual", "cider").rows }} posts of other chapters. Here the intervals resample whole chapters.
+
+{% set no_photo, no_paragraph = real("contextual minus contextual, shuffled photos", "val_loss"), real("contextual minus contextual, shuffled paragraphs", "val_loss") %}
+{% call given(no_photo.below, no_paragraph.below, not over_text.above) %}*The model uses both inputs, but is not seen to beat the paragraph alone.*{% endcall %} Against another chapter's photo, its own changes the loss on the true caption by
+{{ no_photo.ci }} nats a token, and its own paragraph by {{ no_paragraph.ci }}. Its CIDEr is {{ real("contextual", "cider").ci }}, which is {{ real("contextual minus image-only", "cider").ci }} over the photo alone and
+{{ over_text.ci }} over the paragraph alone (@captioning_real). That interval does not rule out a gain of the paper's own size.
+{% call given(real("contextual minus first words", "cider").below) %}Copying the paragraph's first words does better, at {{ real("first words", "cider") }}.{% endcall %} On books that it has not seen, the model gets
+{{ row("captioning_real", "Gutenberg, unseen books", "contextual", "cider").ci }}, and one constant caption {{ row("captioning_real", "Gutenberg, unseen books", "constant caption", "cider") }}. So its inputs may mostly tell it which book it is in.
+
+{{ figure("captioning_real") }}
+
+{% set width = row("captioning_curve", "Gutenberg", "at the paper's width minus contextual", "cider") %}
+{% call given(not width.above) %}*Width is no cure.*{% endcall %} Its words multiply and its loss falls as the training posts grow (@captioning_curve). The paper's wider layers change its loss by {{ row("captioning_curve", "Gutenberg", "at the paper's width minus contextual", "val_loss").ci }}, and its CIDEr by {{ width.ci }}.
+
+{{ figure("captioning_curve") }}
+
+{% set by_loss = asked("pretrained contextual minus pretrained text-only", "val_loss") %}
+{% set by_cider = asked("pretrained contextual minus pretrained text-only", "cider") %}
+{% call given(by_loss.below, asked("pretrained contextual minus pretrained image-only", "val_loss").below, not by_cider.above) %}*A pretrained model gains from both inputs by its loss, and not by CIDEr.*{% endcall %} We asked SmolVLM-500M
+for captions of {{ by_cider.rows }} posts from unseen books and textbooks, with no training. Adding the photo to the paragraph changes its loss by {{ by_loss.ci }}, and its CIDEr by {{ by_cider.ci }}. It may have met these books before.
 
 = Limits
 
@@ -315,14 +327,14 @@ benchmark.
 
 Our own models were each chosen among several, and we say beside each number on what. The detector has seen RefCOCO's photos. The suite of
 changed captions is written by templates, and is easier than real ones. Captions are scored against one reference, which misses a good
-caption that says something else, and nobody has rated ours. All the models read only English, and none has been checked for bias between
+caption that says something else, and no person has rated ours. All the models read only English, and none has been checked for bias between
 groups of people.
 
 = Conclusion
 
 {% call given(is_source, theirs.above, is_scene) %}COSMOS's box test does gain on its benchmark. But the labels there follow the source, and the boxes that gain mostly seem to set one box against the whole scene. So the gain is neither proof nor disproof that a model has found an object.{% endcall +%}
 {% call given(is_trivial) %}For contextual captioning, the baselines to beat need no model.{% endcall %} In both cases the lesson came from a control that
-takes a few lines. {% call given(can_tell, is_untaught) %}A photo can tell one object from two, but at our size COSMOS's training is not seen to teach it.{% endcall %} Whether a photo improves a caption, we leave open.
+takes a few lines. {% call given(can_tell, is_untaught) %}A photo can tell one object from two, but at our size COSMOS's training is not seen to teach it.{% endcall %} {% call given(not over_text.above) %}Nor is a photo seen to improve a small model's caption, once it has the paragraph.{% endcall +%}
 
 *Reproducing this article.* `photocontext run` repeats the study on generated data, and with `--profile laptop` on the real data.
 `photocontext article` typesets the stored results, and marks any sentence here that they contradict. `photocontext score` puts another
