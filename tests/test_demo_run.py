@@ -5,7 +5,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pandas as pd
 import pytest
 
 from photocontext import Study
@@ -74,10 +73,9 @@ def test_more_posts_lower_the_captioners_loss():
     assert len(rows) == 3 and rows.sort_values("x").value.is_monotonic_decreasing
 
 
-def test_our_captioner_says_nothing_sooner_than_something_that_the_photo_does_not_show():
-    rows = pd.read_parquet(RUN / "predictions" / "captioning_ours.parquet").query("variant == 'our captioner'")
-    assert 0 < rows.no_caption.mean() < 1
-    assert not rows.wrong_person.any() and not rows.unsupported.any()
+def test_the_picker_finds_the_caption_only_in_the_posts_own_paragraph():
+    elsewhere = value("captioning_ours", "phrase picker, another book's paragraph", "cider")
+    assert value("captioning_ours", "phrase picker", "cider") > elsewhere + 0.5
 
 
 def test_the_report_holds_every_notebook_and_table():

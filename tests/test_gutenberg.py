@@ -2,6 +2,7 @@
 
 import pytest
 
+from photocontext import StudyError
 from photocontext.datasets import gutenberg
 
 LONG = "Twenty words or more make a paragraph, so this one about Panama goes on until it has quite enough of them."
@@ -56,6 +57,13 @@ def test_only_listed_photos_are_read_and_one_with_no_legend_is_counted(read):
     found = read(f'<p>{LONG}</p>{figure("a", "A lock.")}{figure("b", "A map.")}<div><img src="c.jpg"></div>', "ac")
     assert [photo.name for photo in found.rows.photo] == ["a.jpg", "d.jpg"]
     assert found.problems == {"photos with no legend": 1}
+
+
+def test_a_missing_list_or_page_is_named(tmp_path):
+    with pytest.raises(StudyError, match="neither our books"):
+        gutenberg.read_gutenberg(tmp_path, tmp_path)
+    with pytest.raises(StudyError, match=r"18333-h\.htm is missing"):
+        gutenberg.read_gutenberg(tmp_path)
 
 
 def test_every_listed_photo_is_of_a_listed_book():

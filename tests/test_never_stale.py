@@ -247,10 +247,11 @@ print(json.dumps({name: code_digest(part) for name, part in parts.items()}))
 
 
 def test_an_edit_of_the_source_changes_only_the_keys_that_depend_on_it(tmp_path):
-    shutil.copytree(PACKAGE, package := tmp_path / "photocontext", ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copytree(PACKAGE, package := tmp_path / "lib/photocontext", ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copytree(PACKAGE.parents[1] / "data/gutenberg", tmp_path / "data/gutenberg")
 
     def keys(seed):
-        given = os.environ | {"PYTHONPATH": str(tmp_path), "PYTHONHASHSEED": seed}
+        given = os.environ | {"PYTHONPATH": str(package.parent), "PYTHONHASHSEED": seed}
         return json.loads(subprocess.run([sys.executable, "-Bc", KEYS], env=given, stdout=-1, check=True).stdout)
 
     def append(line, *patterns):

@@ -28,6 +28,9 @@ seeds = [0]
 layers = {words = 8, encoder = 8, decoder = 8, attention = 8, dense = 8}
 schedule = {max_epochs = 1, batch_size = 64}
 min_count = 1
+curve = [20, 30]
+sample = 2
+picker_posts = 12
 """
 
 

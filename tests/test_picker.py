@@ -204,7 +204,12 @@ def test_tuning_that_does_not_help_hands_back_the_shipped_picker(book, tmp_path,
         Features(Cache(tmp_path / "own")), shipped.ENCODERS, [tmp_path / "0.png"] * len(book), list(book.paragraph)
     )
     rest, original = iter(offers), Picker.load(shipped.MODELS / "picker.json")
-    monkeypatch.setattr(captioner, "make_offers", lambda *given: [next(rest) for _ in given[-1]])
+
+    def known_offers(features, encoders, photos, paragraphs):
+        features.sentences(encoders.sentences, paragraphs)  # It leaves a cache, as reading does.
+        return [next(rest) for _ in paragraphs]
+
+    monkeypatch.setattr(captioner, "make_offers", known_offers)
     book.assign(caption=original.captions(offers)).to_csv(table := tmp_path / "book.csv")
     caption_command(None, None, None, table, None, None, tmp_path / "model", False, (said := []).append)
     assert Picker.load(tmp_path / "model" / "picker.json") == original

@@ -29,6 +29,7 @@ from photocontext.core.profiles import CosmosSettings, Layers, Schedule
 from photocontext.cosmos import AttRnn, Eann, EmbraceNet, FullImage, Matcher, SelfAttention, heads
 from photocontext.datasets import Split
 from photocontext.encoders import Encoders, View
+from photocontext.encoders.describer import Prompt
 from photocontext.encoders.features import VERSIONS, Features
 from photocontext.grounder import CUES, BridgeMatcher, CueInputs, Grounder, fit_weights, measure
 from photocontext.run import provenance
@@ -64,7 +65,16 @@ STAGES = {
     "words": lambda run, its, _: run.words(its.words, [TEXT])[0],
     "similarity": lambda run, its, _: run.similarity(its.similarity, [TEXT], [OTHER]),
     "entailment": lambda run, its, _: run.entailment(its.entailment, [TEXT], [OTHER]),
+    "sights": lambda run, its, photo: run.sights(its.describer, [photo]),
+    "answers": lambda run, its, photo: list(run.answers(its.describer, [[asked(run, its, photo)]])[0][0][:3].encode()),
+    "answer_losses": lambda run, its, photo: run.answer_losses(its.describer, [asked(run, its, photo, "A red bus")]),
 }
+IN_BF16 = ("sights", "answer_losses")  # on some processors
+
+
+def asked(run, its, photo, answer=""):
+    return Prompt(run.sights(its.describer, [photo])[0], "Which animal is this? Answer in one word.", answer)
+
 
 # By name and version.
 PINNED = {
@@ -97,6 +107,9 @@ PINNED = {
     ("words", 1): [-19.715, -64.174],
     ("similarity", 1): [0.025254, -0.026535],
     ("entailment", 1): [-0.028875, 3.7045],
+    ("sights", 1): [-822.05, 2639.0],
+    ("answers", 1): [69.899, -2.9866],
+    ("answer_losses", 1): [5.3645, 29.658],
 }
 
 
@@ -141,7 +154,8 @@ def photo(tmp_path):
 
 @pytest.mark.parametrize("stage", VERSIONS)
 def test_a_stage_computes_what_is_pinned(stage, photo, tmp_path):
-    check(stage, VERSIONS[stage], STAGES[stage](Features(Cache(tmp_path)), Encoders(), photo), 1e-2)
+    values = STAGES[stage](Features(Cache(tmp_path)), Encoders(), photo)
+    check(stage, VERSIONS[stage], values, 0.05 if stage in IN_BF16 else 1e-2)
 
 
 def test_the_grounder_measures_and_fits_as_pinned(photo, tmp_path):

@@ -180,6 +180,7 @@ ALLOWED = {
     "datasets/demo/world.py *": "the demo's data, in the cache",
     "datasets/demo/posts.py *": "the demo's data, in the cache",
     "datasets/demo/articles.py *": "the demo's data, in the cache",
+    "datasets/demo/books.py *": "the demo's data, in the cache",
     "datasets/fetching.py *": "downloads, which replace nothing",
     "datasets/downloads.py *": "downloads, which replace nothing",
     "encoders/spacy_packages.py * unlink": "a download, in the cache",

@@ -8,6 +8,7 @@ from itertools import pairwise, takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from photocontext.core.errors import StudyError
 from photocontext.core.folders import BUNDLED
 from photocontext.datasets.rows import Split, named_photo, read_text
 from photocontext.datasets.triples import PHOTOGRAPHS, SHORTEST_PARAGRAPH, Row, gathered
@@ -58,6 +59,10 @@ def read_gutenberg(folder: Path, lists: Path = LISTS) -> Split:
 
     The paragraph is the rest of the legend if that is long enough (`in_legend`), and else the chapter's nearest.
     """
+    if not (lists / BOOKS).exists() or not (lists / PHOTOGRAPHS).exists():
+        raise StudyError(f"{folder} has neither our books nor a {BOOKS} and a {PHOTOGRAPHS} that list others.")
+    if absent := [book.page for book in books(lists) if not (folder / book.page).exists()]:
+        raise StudyError(f"{folder / absent[0]} is missing. Remove that book's folder, and download it again.")
     listed = {named_photo(folder, line) for line in read_text(lists / PHOTOGRAPHS).splitlines()}
     rows: dict[Path, Row] = {}
     for book in books(lists):

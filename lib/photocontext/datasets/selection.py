@@ -133,7 +133,8 @@ class Datasets:
         """Return the posts of Project Gutenberg's books. They take half a minute to read, so are read once."""
         self._require("gutenberg")
         folder = self.root / "gutenberg"
-        lists = folder if self.profile.is_demo else gutenberg.LISTS
+        has_ours = any((folder / book.folder).exists() for book in gutenberg.books())
+        lists = gutenberg.LISTS if has_ours else folder  # Other books, such as the demo's, bring their own lists.
         return self.read.get("Gutenberg") or self._keep(gutenberg.read_gutenberg(folder, lists), "books")
 
     def can_fill(self, role: str) -> bool:

@@ -23,6 +23,13 @@ class Prompt(NamedTuple):
     answer: str = ""
 
 
+def _places_in_order(table: torch.nn.Embedding, given: tuple[torch.Tensor]) -> torch.Tensor:
+    """Give each patch of a full-size photo its own place. In fp32, transformers puts nearly all one too low."""
+    (places,) = given
+    is_full_size = places.shape[1] == table.num_embeddings
+    return torch.arange(table.num_embeddings, device=places.device).expand_as(places) if is_full_size else places
+
+
 @dataclass(frozen=True)
 class Describer:
     """SmolVLM, on whole photos squashed to `size` × `size`. It looks at a photo once, for any number of prompts."""
@@ -36,6 +43,7 @@ class Describer:
 
         model = Idefics3ForConditionalGeneration.from_pretrained(self.weights.folder(), dtype=describers_precision())
         pack_layers(model.eval().to(device()))
+        model.model.vision_model.embeddings.position_embedding.register_forward_pre_hook(_places_in_order)
         return model
 
     @cached_property
