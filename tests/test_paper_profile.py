@@ -50,7 +50,7 @@ def write_settings(folder, **weights):
 
 def test_every_notebook_runs_with_the_papers_encoders(tmp_path, local_weights):
     write_world(tmp_path / "data", photos={"train": 20, "val": 4, "test": 4})
-    write_posts(tmp_path / "data", photos={"train": 32, "dev": 6, "test": 4})
+    write_posts(tmp_path / "data", photos={"train": 41, "dev": 6, "test": 4})
     write_people(tmp_path / "data")
     shutil.copytree(
         tmp_path / "data/people/Flicker8k_Dataset", tmp_path / "data/flickr8k/Flicker8k_Dataset", dirs_exist_ok=True
