@@ -1,5 +1,7 @@
 """Reading Project Gutenberg's books."""
 
+import json
+
 import pytest
 
 from photocontext import StudyError
@@ -19,7 +21,7 @@ def read(tmp_path, make_photo):
             make_photo(f"book/{name}.jpg")
         (tmp_path / "book/page.htm").write_text(f'<meta charset="utf-8">{page}', encoding="utf-8")
         (tmp_path / "books.tsv").write_text("repository\tcommit\tpage\tunseen\nr\tc\tbook/page.htm\t1")
-        (tmp_path / "photographs.txt").write_text("\n".join(f"book/{name}.jpg" for name in listed))
+        (tmp_path / "photos.json").write_text(json.dumps({"book": [f"{name}.jpg" for name in listed]}))
         return gutenberg.read_gutenberg(tmp_path, tmp_path)
 
     return run
@@ -67,6 +69,6 @@ def test_a_missing_list_or_page_is_named(tmp_path):
 
 
 def test_every_listed_photo_is_of_a_listed_book():
-    listed = (gutenberg.LISTS / "photographs.txt").read_text().splitlines()
-    assert {line.split("/")[0] for line in listed} == {book.folder for book in gutenberg.books()}
-    assert len(listed) == len(set(listed))
+    listed = json.loads((gutenberg.LISTS / "photos.json").read_text())
+    assert set(listed) == {book.folder for book in gutenberg.books()}
+    assert all(len(names) == len(set(names)) for names in listed.values())

@@ -1,6 +1,7 @@
 """Posts from Project Gutenberg's illustrated books: a photo, its legend's first sentence, and the text beside it."""
 
 import csv
+import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -11,13 +12,13 @@ from typing import TYPE_CHECKING, NamedTuple
 from photocontext.core.errors import StudyError
 from photocontext.core.folders import BUNDLED
 from photocontext.datasets.rows import Split, named_photo, read_text
-from photocontext.datasets.triples import PHOTOGRAPHS, SHORTEST_PARAGRAPH, Row, gathered
+from photocontext.datasets.triples import SHORTEST_PARAGRAPH, Row, gathered
 
 if TYPE_CHECKING:
     from bs4 import BeautifulSoup, Tag
 
 LISTS = BUNDLED / "data" / "gutenberg"
-BOOKS = "books.tsv"
+BOOKS, PHOTOS = "books.tsv", "photos.json"  # The second has each book's folder, and the photos used from it.
 LONGEST_LEGEND = 2500  # characters. An element with more is a part of the book, and no figure.
 HEADINGS = ["h1", "h2", "h3"]
 _NOT_PROSE = "[class*=pagenum], .pb, .fnanchor, .footnote, .fnblock, .toc"
@@ -59,11 +60,12 @@ def read_gutenberg(folder: Path, lists: Path = LISTS) -> Split:
 
     The paragraph is the rest of the legend if that is long enough (`in_legend`), and else the chapter's nearest.
     """
-    if not (lists / BOOKS).exists() or not (lists / PHOTOGRAPHS).exists():
-        raise StudyError(f"{folder} has neither our books nor a {BOOKS} and a {PHOTOGRAPHS} that list others.")
+    if not (lists / BOOKS).exists() or not (lists / PHOTOS).exists():
+        raise StudyError(f"{folder} has neither our books nor a {BOOKS} and a {PHOTOS} that list others.")
     if absent := [book.page for book in books(lists) if not (folder / book.page).exists()]:
         raise StudyError(f"{folder / absent[0]} is missing. Remove that book's folder, and download it again.")
-    listed = {named_photo(folder, line) for line in read_text(lists / PHOTOGRAPHS).splitlines()}
+    used = json.loads(read_text(lists / PHOTOS))
+    listed = {named_photo(folder / book, name) for book, names in used.items() for name in names}
     rows: dict[Path, Row] = {}
     for book in books(lists):
         for row in _posts(folder / book.page):
