@@ -98,9 +98,8 @@ class CaptionLab:
                     given[f"{name}, shuffled paragraphs"] = controls.shuffled(posts, "paragraph")
                 rows = as_rows(posts, {variant: each.captions(inputs) for variant, inputs in given.items()})
                 if with_losses:
-                    rows[["loss", "tokens"]] = pd.concat(map(each.losses, given.values()))[
-                        ["loss", "tokens"]
-                    ].to_numpy()
+                    losses = pd.concat(map(each.losses, given.values()))
+                    rows = rows.assign(loss=losses.loss.to_numpy(), tokens=losses.tokens.to_numpy())
                 parts.append(rows.assign(seed=seed))
         return pd.concat(parts)
 
